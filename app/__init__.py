@@ -1,0 +1,3 @@
+"""Ratecraft, an insurance GLM pricing workbench."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,49 @@
+"""One cache, bounded in bytes, for everything that can be worked out again from stored data."""
+
+import sys
+from collections.abc import Callable, Hashable
+from dataclasses import is_dataclass
+from threading import Condition
+from typing import Any, TypeVar, cast
+
+from cachetools import LRUCache, cached
+from pydantic import BaseModel
+
+from app.settings import Limits
+
+T = TypeVar("T")
+
+
+def size_in_bytes(value: Any) -> int:
+    """Roughly: a long list is judged by its first item."""
+    if hasattr(value, "nbytes"):
+        is_of_objects = getattr(value, "dtype", None) == "O"
+        return int(value.nbytes) * (9 if is_of_objects else 1) + 256
+    if isinstance(value, BaseModel) or is_dataclass(value):
+        return size_in_bytes(vars(value))
+    if isinstance(value, dict):
+        return sys.getsizeof(value) + size_in_bytes(list(value.values()))
+    if isinstance(value, list | tuple):
+        contents = len(value) * size_in_bytes(value[0]) if len(value) > 50 else sum(map(size_in_bytes, value))
+        return sys.getsizeof(value) + contents
+    return sys.getsizeof(value)
+
+
+_cache: LRUCache[Any, Any] = LRUCache(Limits().cache_bytes, getsizeof=lambda value: size_in_bytes(value) + 1024)
+_changed = Condition()
+
+
+@cached(_cache, key=lambda key, _: key, condition=_changed)
+def _remember(key: Hashable, compute: Callable[[], Any]) -> Any:
+    return compute()
+
+
+def remember(owner: str, what: Hashable, compute: Callable[[], T]) -> T:
+    """The cached value, computed once even if several threads ask. `owner` is a stored object's id."""
+    return cast(T, _remember((owner, what), compute))
+
+
+def forget(owner: str) -> None:
+    with _changed:
+        for key in [key for key in _cache if key[0] == owner]:
+            del _cache[key]

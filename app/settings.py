@@ -1,0 +1,25 @@
+"""Settings, each of which is also a RATECRAFT_* environment variable."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Limits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="RATECRAFT_", frozen=True)
+
+    max_file_bytes: PositiveInt = 4 * 1024**3
+    max_rows: PositiveInt = 50_000_000
+    max_columns: PositiveInt = 2_000
+    max_request_bytes: PositiveInt = 64 * 1024**2
+    cache_bytes: PositiveInt = 2 * 1024**3
+
+
+class Settings(Limits):
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    data_dir: Path = Field(default_factory=lambda: user_data_path("ratecraft", appauthor=False))
+    no_browser: bool = False
+    allowed_hosts: str = ""
