@@ -1,7 +1,6 @@
 """The thread pool for work that releases the GIL: compiled kernels, NumPy and Arrow."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -10,14 +9,19 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-_NAME = "ratecraft-compute"
-_pool = ThreadPoolExecutor(CORES, thread_name_prefix=_NAME)
+_pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="ratecraft-compute")
 
 
 def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`work` for each item, in order."""
+    """`work` for each item, in order.
+
+    The caller takes every task that the pool has not begun, so a busy pool never holds it up and calls can nest.
+    """
     tasks = list(items)
-    # A worker that waited for other workers could starve the pool.
-    if len(tasks) < 2 or threading.current_thread().name.startswith(_NAME):
-        return [work(task) for task in tasks]
-    return list(_pool.map(work, tasks))
+    futures = {index: _pool.submit(work, task) for index, task in enumerate(tasks) if index}
+    try:
+        own = {index: work(task) for index, task in enumerate(tasks) if not index or futures[index].cancel()}
+        return [own[index] if index in own else futures[index].result() for index in range(len(tasks))]
+    finally:
+        for future in futures.values():
+            future.cancel()

@@ -52,9 +52,9 @@ def code_column(column: "pd.Series[Any]") -> CodedColumn:
         values, order = column.cat.categories.sort_values(return_indexer=True)
         rank = np.append(np.argsort(order), len(values))
         return CodedColumn(values, rank.astype(np.min_scalar_type(len(values)))[column.cat.codes.to_numpy()])
-    codes, values = column.factorize(sort=True)
-    codes[codes < 0] = len(values)
-    return CodedColumn(values, codes.astype(np.min_scalar_type(len(values))))
+    codes, distinct = column.factorize(sort=True)
+    codes[codes < 0] = len(distinct)
+    return CodedColumn(pd.Index(distinct), codes.astype(np.min_scalar_type(len(distinct))))
 
 
 def as_numbers(column: "pd.Series[Any] | pd.Index[Any]") -> Floats:

@@ -1,0 +1,153 @@
+"""The design matrix, never built: a term is a small table looked up by an integer code."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import isqrt, prod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from app.data.columns import Codes, Flags, Floats, Positions
+from app.glm import kernels
+from app.threads import CORES, in_parallel
+
+# The dozen arrays that a pass holds for this many rows stay in the processor's cache.
+CHUNK_ROWS = 32_768
+# So does the table of two such codes.
+MOST_PACKED_CELLS = 128
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some of a term's columns: row i is `table[cell_of_code[codes[i]]] * multiplier[i]`."""
+
+    table: Any
+    """A sparse matrix, cells by the term's coefficients."""
+    codes: Codes | None = None
+    cell_of_code: Positions | None = None
+    multiplier: Floats | None = None
+
+    @property
+    def cells(self) -> int:
+        return int(self.table.shape[0])
+
+
+class Design:
+    """An intercept, then each term's columns."""
+
+    def __init__(self, rows: int, terms: Sequence[Sequence[Block]]) -> None:
+        self.rows = rows
+        widths = [1, *(blocks[0].table.shape[1] for blocks in terms)]
+        self.width = sum(widths)
+        placed = [
+            replace(block, table=_moved(block.table, start, self.width))
+            for blocks, start in zip([[Block(sparse.eye_array(1))], *terms], np.cumsum([0, *widths]), strict=False)
+            for block in blocks
+        ]
+        scaled = [block for block in placed if block.multiplier is not None]
+        packs = [[block] for block in scaled] + _packs([block for block in placed if block.multiplier is None], rows)
+        tables = [_joint_table(pack) for pack in packs]
+        self._lookup = sparse.vstack(tables, format="csr")
+        self._transposed = self._lookup.T
+        self._sizes = sizes = np.array([table.shape[0] for table in tables], dtype=np.intp)
+        coded = [pack for pack, size in zip(packs, sizes, strict=True) if size > 1]
+        codes = np.zeros((max(len(coded), 1), rows), dtype=np.uint16)
+        in_parallel(lambda index: _write_joint_codes(coded[index], codes[index]), range(len(coded)))
+        multipliers = np.array([block.multiplier for block in scaled], dtype=np.float64).reshape(len(scaled), rows)
+        code_row = np.maximum(np.cumsum(sizes > 1) - 1, 0)
+        self._strands = (codes, multipliers, code_row, sizes, np.cumsum(sizes) - sizes)
+
+    def sum_over_rows(self, work: Callable[[Iterator[slice]], Floats]) -> Floats:
+        """Call `work` once per thread, with that thread's chunks of rows, and add up its answers."""
+        threads = max(1, min(CORES, self.rows // CHUNK_ROWS))
+
+        def share(thread: int) -> Floats:
+            first, last = self.rows * thread // threads, self.rows * (thread + 1) // threads
+            # A step too far overflows, and the solver then shortens it.
+            with np.errstate(all="ignore"):
+                return work(slice(start, min(start + CHUNK_ROWS, last)) for start in range(first, last, CHUNK_ROWS))
+
+        total, *others = in_parallel(share, range(threads))
+        with np.errstate(all="ignore"):
+            for other in others:
+                total += other
+        return total
+
+    # A pass over the rows works in cells. These move between cells and coefficients, and add one chunk's share.
+
+    def cell_effects(self, coefficients: Floats) -> Floats:
+        return np.asarray(self._lookup @ coefficients)
+
+    def add_effects(self, chunk: slice, effects: Floats, predictor: Floats) -> None:
+        kernels.add_effects(*self._strands, chunk.start, effects, predictor)
+
+    def tabulate(self, chunk: slice, values: Floats, totals: Floats) -> None:
+        kernels.tabulate(*self._strands, chunk.start, values, totals)
+
+    def vector_from(self, totals: Floats) -> Floats:
+        return np.asarray(self._transposed @ totals)
+
+    def times(self, coefficients: Floats) -> Floats:
+        """Xβ."""
+        effects, predictor = self.cell_effects(coefficients), np.zeros(self.rows)
+
+        def work(chunks: Iterator[slice]) -> Floats:
+            for chunk in chunks:
+                self.add_effects(chunk, effects, predictor[chunk])
+            return np.zeros(0)
+
+        self.sum_over_rows(work)
+        return predictor
+
+    def gram(self, weights: Floats) -> Floats:
+        """X'WX."""
+        return self.gram_of(lambda chunk: weights[chunk].copy(), np.ones(self.width, dtype=bool))
+
+    def gram_of(self, weights_of: Callable[[slice], Floats], columns: Flags) -> Floats:
+        """X'WX for some columns, with the weights made a chunk at a time."""
+        sizes = self._sizes
+
+        def work(chunks: Iterator[slice]) -> Floats:
+            totals = np.zeros(sizes.sum() + (sizes.sum() ** 2 - sizes @ sizes) // 2)
+            for chunk in chunks:
+                kernels.cross_tabulate(*self._strands, chunk.start, weights_of(chunk), totals)
+            return totals
+
+        lookup = self._lookup[:, np.flatnonzero(columns)]
+        row_starts, places = lookup.indptr.astype(np.intp), lookup.indices.astype(np.intp)
+        return kernels.gram_from_tables(
+            sizes, self.sum_over_rows(work), row_starts, places, lookup.data, lookup.shape[1]
+        )
+
+
+def _moved(table: Any, start: int, width: int) -> Any:
+    table = sparse.csr_array(table)
+    return sparse.csr_array((table.data, table.indices + start, table.indptr), shape=(table.shape[0], width))
+
+
+def _packs(blocks: list[Block], rows: int) -> list[list[Block]]:
+    """Small blocks share one joint code: the cost of X'WX grows with the square of the number of codes."""
+    most = min(MOST_PACKED_CELLS, isqrt(rows) // 4)
+    packs: list[list[Block]] = []
+    for block in sorted(blocks, key=lambda block: -block.cells):
+        fitting = (pack for pack in packs if block.cells == 1 or block.cells * prod(b.cells for b in pack) <= most)
+        if pack := next(fitting, None):
+            pack.append(block)
+        else:
+            packs.append([block])
+    return packs
+
+
+def _joint_table(pack: list[Block]) -> Any:
+    shape = [block.cells for block in pack]
+    cells = np.unravel_index(np.arange(prod(shape)), shape)
+    return sparse.csr_array(sum(block.table[cell] for block, cell in zip(pack, cells, strict=True)))
+
+
+def _write_joint_codes(pack: list[Block], joint: Codes) -> None:
+    stride = 1
+    for block in reversed(pack):
+        if block.codes is not None and block.cell_of_code is not None:
+            kernels.pack(block.codes, block.cell_of_code * stride, joint)
+        stride *= block.cells

@@ -1,0 +1,111 @@
+"""From learned terms to coefficients, setting aside those that the data cannot give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from app.data.columns import Flags, Floats
+from app.data.dataset import Dataset
+from app.errors import FitFailed
+from app.glm.aliasing import independent_columns, is_clearly_independent
+from app.glm.coded_glm import CodedGLM, Evaluation, Optimum
+from app.glm.design import Design
+from app.glm.empty_cells import empty_cells
+from app.glm.families import Distribution
+from app.glm.observations import Observations
+from app.glm.starting import starting_coefficients
+from app.glm.terms.term import Status, Term, spans_of
+
+# The solves are small, and BLAS threads would fight the pool that shares out the rows.
+threadpool_limits(1, "blas")
+
+
+Statuses = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    optimum: Optimum
+    """Its coefficients are the intercept, then each term's. Those that have no estimate are zero."""
+    statuses: list[Status]
+    parameters: int
+    """As R counts them: a level with no claims is one, though its estimate is infinite."""
+    in_limit: Flags | None
+    """Rows that the fit predicts exactly, by sending a coefficient to infinity."""
+
+
+def design_of(data: Dataset, terms: Sequence[Term]) -> Design:
+    return Design(data.rows, [term.blocks(data) for term in terms])
+
+
+def estimate(
+    observations: Observations,
+    distribution: Distribution,
+    terms: Sequence[Term],
+    start: Floats | None = None,
+    *,
+    for_deviance_only: bool = False,
+) -> Estimate:
+    design = design_of(observations.data, terms)
+    held, statuses = _held_coefficients(terms, design.width)
+    open_to_fit = statuses == "estimated"
+    empty = empty_cells(observations, terms, open_to_fit)
+    statuses[empty.coefficients] = "no_claims"
+    candidates, in_limit = open_to_fit & ~empty.coefficients, empty.rows
+    first_guess = starting_coefficients(observations, distribution, terms) if start is None else start
+    # Small books are fitted closer, since there one standard error is a large change of price.
+    tolerance = min(1e-15 * design.rows, 1e-8) * (1e4 if for_deviance_only else 1)
+
+    def evaluate(free: Flags) -> Evaluation:
+        weight = observations.weight if in_limit is None else np.where(in_limit, 0.0, observations.weight)
+        glm = CodedGLM(observations.rate, design, distribution, weight, observations.offset, held, free)
+        return Evaluation(glm, first_guess[free])
+
+    def identified() -> Flags:
+        # Rows are counted, not weighted, so that the sums are exact and a tiny exposure is not taken for none.
+        free = independent_columns(
+            design.gram(np.ones(design.rows) if in_limit is None else 1.0 - in_limit), candidates
+        )
+        if not free[0]:
+            raise FitFailed("The terms predict every row exactly.", "Drop the term that gives the outcome away.")
+        return free
+
+    first = evaluate(candidates)
+    if empty.parameters is not None and is_clearly_independent(first.factor(observed=True)):
+        parameters = int(candidates.sum()) + empty.parameters
+    else:
+        on_all_rows = independent_columns(design.gram(np.ones(design.rows)), open_to_fit)
+        parameters = int(on_all_rows.sum())
+        statuses[candidates & ~on_all_rows] = "aliased"
+        first = evaluate(candidates & on_all_rows if in_limit is None else identified())
+    while True:
+        optimum = first.glm.solve(first, tolerance)
+        if (escaping := _escaping_rows(optimum)) is None:
+            break
+        in_limit = escaping if in_limit is None else in_limit | escaping
+        first = evaluate(identified())
+    statuses[statuses == "estimated"] = "no_claims"
+    statuses[first.glm.free] = "estimated"
+    return Estimate(optimum, statuses.tolist(), parameters, in_limit)
+
+
+def _held_coefficients(terms: Sequence[Term], width: int) -> tuple[Floats, Statuses]:
+    held, statuses = np.zeros(width), np.full(width, "estimated", dtype=object)
+    for term, span in zip(terms, spans_of(terms), strict=True):
+        for index, (status, value) in term.held().items():
+            statuses[span.start + index], held[span.start + index] = status, value
+    return held, statuses
+
+
+def _escaping_rows(optimum: Optimum) -> Flags | None:
+    """Rows whose rate is still heading for zero when the score has vanished: several terms together isolate them."""
+    if np.abs(optimum.last_step).max() < 1e-2:
+        return None
+    glm = optimum.evaluation.glm
+    step = np.zeros(glm.design.width)
+    step[glm.free] = optimum.last_step
+    escaping = (glm.design.times(step) < -1e-2) & (glm.weight > 0) & (glm.endog == 0)
+    return escaping if escaping.any() else None

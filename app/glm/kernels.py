@@ -1,0 +1,200 @@
+"""The loops over rows. Each releases the GIL, so that a thread pool can share the rows out.
+
+A design is a set of *strands*. Strand `s` puts each row in one of `sizes[s]` cells, by `codes[code_row[s]]`, and
+scales it by `multipliers[s]`. Strands with multipliers come first. One with a single cell has no codes.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numpy.typing import NDArray
+
+from app.data.columns import Codes, Floats, Positions
+
+
+def _given(dtype: Any, dimensions: int = 1) -> Any:
+    return types.Array(dtype, dimensions, "C", readonly=True)
+
+
+_FLOATS, _INTEGERS, _FILLED = _given(types.float64), _given(types.intp), types.float64[::1]
+_STRANDS = (_given(types.uint16, 2), _given(types.float64, 2), _INTEGERS, _INTEGERS, _INTEGERS)
+# Sums may be reordered, so that they use vector instructions. NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+
+@njit([(_given(code), _INTEGERS, types.uint16[::1]) for code in (types.uint8, types.uint16, types.uint32)], **_OPTIONS)
+def pack(codes: Codes, cell_of_code: Positions, joint: Codes) -> None:
+    for row in range(len(codes)):
+        joint[row] += cell_of_code[codes[row]]
+
+
+@njit([(*_STRANDS, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
+def add_effects(
+    codes: Codes,
+    multipliers: Floats,
+    code_row: Positions,
+    sizes: Positions,
+    starts: Positions,
+    first: int,
+    effects: Floats,
+    predictor: Floats,
+) -> None:
+    rows = len(predictor)
+    for strand in range(len(sizes)):
+        effect = effects[starts[strand] :]
+        cell = codes[code_row[strand], first : first + rows]
+        if strand >= len(multipliers):
+            for row in range(rows):
+                predictor[row] += effect[cell[row]]
+            continue
+        multiplier = multipliers[strand, first : first + rows]
+        if sizes[strand] == 1:
+            slope = effect[0]
+            for row in range(rows):
+                predictor[row] += slope * multiplier[row]
+        else:
+            for row in range(rows):
+                predictor[row] += effect[cell[row]] * multiplier[row]
+
+
+@njit(inline="always")
+def _tabulate(cell: Codes, values: Floats, size: int, totals: Floats) -> None:
+    if size == 1:
+        total = 0.0
+        for row in range(len(values)):
+            total += values[row]
+        totals[0] += total
+    else:
+        for row in range(len(values)):
+            totals[cell[row]] += values[row]
+
+
+@njit(inline="always")
+def _tabulate_pair(left: Codes, right: Codes, values: Floats, width: np.uint64, table: Floats) -> None:
+    # Four places are found before any is written, which the compiler dare not do itself: a quarter faster.
+    for quad in range(len(values) // 4):
+        row = 4 * quad
+        first, second = left[row] * width + right[row], left[row + 1] * width + right[row + 1]
+        third, fourth = left[row + 2] * width + right[row + 2], left[row + 3] * width + right[row + 3]
+        table[first] += values[row]
+        table[second] += values[row + 1]
+        table[third] += values[row + 2]
+        table[fourth] += values[row + 3]
+    for row in range(len(values) // 4 * 4, len(values)):
+        table[left[row] * width + right[row]] += values[row]
+
+
+@njit(inline="always")
+def _scaled(values: Floats, multipliers: Floats, strand: int, first: int, scratch: Floats) -> Floats:
+    if strand >= len(multipliers):
+        return values
+    multiplier = multipliers[strand, first : first + len(values)]
+    for row in range(len(values)):
+        scratch[row] = values[row] * multiplier[row]
+    return scratch
+
+
+@njit([(*_STRANDS, types.intp, _FILLED, _FILLED)], **_OPTIONS)
+def tabulate(
+    codes: Codes,
+    multipliers: Floats,
+    code_row: Positions,
+    sizes: Positions,
+    starts: Positions,
+    first: int,
+    values: Floats,
+    totals: Floats,
+) -> None:
+    scratch = np.empty(len(values))
+    for strand in range(len(sizes)):
+        cell = codes[code_row[strand], first : first + len(values)]
+        _tabulate(cell, _scaled(values, multipliers, strand, first, scratch), sizes[strand], totals[starts[strand] :])
+
+
+@njit([(*_STRANDS, types.intp, _FILLED, _FILLED)], **_OPTIONS)
+def cross_tabulate(
+    codes: Codes,
+    multipliers: Floats,
+    code_row: Positions,
+    sizes: Positions,
+    starts: Positions,
+    first: int,
+    weights: Floats,
+    totals: Floats,
+) -> None:
+    """One table for each pair of strands, end to end. A strand with itself needs only the diagonal."""
+    rows = len(weights)
+    once, twice = np.empty(rows), np.empty(rows)
+    start = 0
+    for left in range(len(sizes)):
+        left_cell = codes[code_row[left], first : first + rows]
+        left_weights = _scaled(weights, multipliers, left, first, once)
+        for right in range(left, len(sizes)):
+            right_cell = codes[code_row[right], first : first + rows]
+            both = _scaled(left_weights, multipliers, right, first, twice)
+            table = totals[start:]
+            if left == right or sizes[left] == 1:
+                _tabulate(right_cell, both, sizes[right], table)
+                start += sizes[right]
+                continue
+            if sizes[right] == 1:
+                _tabulate(left_cell, both, sizes[left], table)
+            else:
+                _tabulate_pair(left_cell, right_cell, both, np.uint64(sizes[right]), table)
+            start += sizes[left] * sizes[right]
+
+
+@njit([(_INTEGERS, _FLOATS, _INTEGERS, _INTEGERS, _FLOATS, types.intp)], **_OPTIONS)
+def gram_from_tables(
+    sizes: Positions, totals: Floats, row_starts: Positions, places: Positions, entries: Floats, width: int
+) -> Floats:
+    """X'WX from the tables of `cross_tabulate`, and a sparse matrix (CSR) of each cell's row of X."""
+    half, partners = np.zeros((width, width)), np.empty(width)
+    start = first_cell = 0
+    for left in range(len(sizes)):
+        for cell in range(sizes[left]):
+            own = range(row_starts[first_cell + cell], row_starts[first_cell + cell + 1])
+            partners[:] = 0
+            for entry in own:
+                partners[places[entry]] += entries[entry] * totals[start + cell] / 2
+            table, other = start + sizes[left], first_cell + sizes[left]
+            for right in range(left + 1, len(sizes)):
+                for weight in totals[table + cell * sizes[right] : table + (cell + 1) * sizes[right]]:
+                    for entry in range(np.uint64(row_starts[other]), np.uint64(row_starts[other + 1])):
+                        partners[np.uint64(places[entry])] += entries[entry] * weight
+                    other += 1
+                table += sizes[left] * sizes[right]
+            for entry in own:
+                row, share = half[places[entry]], entries[entry]
+                for column in range(width):
+                    row[column] += share * partners[column]
+        start += sizes[left] * (1 + sizes[left + 1 :].sum())
+        first_cell += sizes[left]
+    for first in range(width):
+        for second in range(first + 1):
+            half[first, second] = half[second, first] = half[first, second] + half[second, first]
+    return half
+
+
+@njit([(_FLOATS, _FLOATS, _FLOATS, _FLOATS, _FLOATS, _FILLED, _FILLED)], **_OPTIONS)
+def working_values(
+    response: Floats,
+    mean: Floats,
+    weights: Floats,
+    link_slope: Floats,
+    variance: Floats,
+    score: Floats,
+    information: Floats,
+) -> NDArray[np.float64]:
+    """Fill each row's score and expected information. Returns Pearson's statistic, and the same sum of y² alone."""
+    pearson = size = 0.0
+    for row in range(len(response)):
+        residual = response[row] - mean[row]
+        precision = weights[row] / variance[row]
+        mean_slope = 1 / link_slope[row]
+        information[row] = precision * mean_slope * mean_slope
+        score[row] = precision * mean_slope * residual
+        pearson += precision * residual * residual
+        size += precision * response[row] * response[row]
+    return np.array([pearson, size])

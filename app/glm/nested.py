@@ -1,0 +1,36 @@
+"""Refits of a model with only some of its terms, and the test between two nested fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from app.glm.estimation import estimate
+from app.glm.fitted import FittedModel
+from app.glm.observations import Observations
+
+
+@dataclass(frozen=True)
+class Submodel:
+    deviance: float
+    parameters: int
+
+
+def refit_with(model: FittedModel, observations: Observations, kept: Sequence[int]) -> Submodel:
+    if len(kept) == len(model.terms):
+        return Submodel(model.fit.deviance, model.fit.parameters)
+    if not kept:
+        return Submodel(model.fit.null_deviance, 1)
+    found = estimate(observations, model.distribution, [model.terms[index] for index in kept], for_deviance_only=True)
+    return Submodel(found.optimum.deviance, found.parameters)
+
+
+def deviance_test(deviance_change: float, df: int, full: FittedModel) -> float:
+    """The p-value: chi-square where the dispersion is fixed, else F with the full model's Pearson dispersion."""
+    if df < 1 or not full.fit.dispersion:
+        return np.nan
+    change = max(deviance_change, 0.0)
+    if full.distribution.family.fixed_dispersion:
+        return float(special.chdtrc(df, change))
+    return float(special.fdtrc(df, full.fit.df_residual, change / df / full.fit.dispersion))

@@ -1,0 +1,56 @@
+"""Everything that defines a fit. One type is the form, the API body, the CLI file and the stored record."""
+
+from collections import Counter
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from app.errors import InvalidInput
+from app.glm.families import FAMILIES, LinkName
+from app.glm.observations import Target
+from app.glm.terms.catalogue import AnyTermSpec
+
+
+class ModelSpec(Target):
+    dataset: str = ""
+    """The id of the dataset to fit on."""
+    name: str | None = Field(default=None, min_length=1, max_length=200)
+    power: float | None = Field(default=None, gt=1, lt=2)
+    """The Tweedie variance power, between 1 and 2."""
+    link: LinkName | None = None
+    terms: tuple[AnyTermSpec, ...] = Field(default=(), max_length=200)
+
+    @property
+    def link_name(self) -> LinkName:
+        return self.link or FAMILIES[self.family].links[0]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.family == "tweedie" and self.power is None:
+            raise InvalidInput("A Tweedie model needs its power.", "Give a number between 1 and 2.", field="power")
+        if self.family != "tweedie" and self.power is not None:
+            raise InvalidInput("Only a Tweedie model has a power.", "Leave it out.", field="power")
+        for title, count in Counter(term.title for term in self.terms).items():
+            if count > 1:
+                raise InvalidInput(f"Two terms are named '{title}'.", "Drop one, or give it a name.", field="terms")
+        self._refuse_columns_used_twice()
+        return self
+
+    def _refuse_columns_used_twice(self) -> None:
+        uses = [("exposure", self.exposure), ("weights", self.weights)]
+        uses += [(f"offsets.{index}.column", offset.column) for index, offset in enumerate(self.offsets)]
+        first_use = {self.response: "response"}
+        for field, column in uses:
+            if column and first_use.setdefault(column, field) != field:
+                raise InvalidInput(
+                    f"'{column}' is already the model's {first_use[column].split('.')[0]}, and would count twice.",
+                    "Use it once. Exposure needs no offset or weights of its own.",
+                    field=field,
+                )
+        for index, term in enumerate(self.terms):
+            if getattr(term, "column", None) == self.response:
+                raise InvalidInput(
+                    f"'{self.response}' is the response, so it cannot also explain it.",
+                    "Drop the term.",
+                    field=f"terms.{index}.column",
+                )

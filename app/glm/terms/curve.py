@@ -1,0 +1,127 @@
+"""What all smooth terms share: a basis in one number, zero at a typical value, and a coefficient for missing."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from math import floor, log10
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from app.data.columns import MISSING, Floats, Positions
+from app.data.dataset import Dataset
+from app.errors import InvalidInput
+from app.glm.design import Block
+from app.glm.observations import Observations
+from app.glm.terms.levels import unseen
+from app.glm.terms.ranges import outside_range
+from app.glm.terms.term import ColumnTermSpec, Remark, Term
+from app.stats.totals import Grouping
+
+# Past this many distinct values for each basis function, dense columns are cheaper than a lookup.
+_CODED_VALUES_PER_COLUMN = 64
+_NO_COEFFICIENT = -1
+
+
+class Curve(Term):
+    column: str
+    low: float
+    high: float
+    base: float
+    """The value at which the relativity is 1."""
+    has_missing: bool
+
+    @abstractmethod
+    def basis(self, numbers: Floats) -> Floats:
+        """One row for each basis function, on a scale near 1."""
+
+    @property
+    def degrees(self) -> int:
+        return len(self.basis(np.array([self.base])))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @property
+    def labels(self) -> list[str]:
+        return ["curve"] * self.degrees + [MISSING] * self.has_missing
+
+    def rows_at(self, numbers: Floats) -> Floats:
+        """The term's columns at these values: one row for each coefficient."""
+        missing = np.isnan(numbers)
+        held = np.clip(numbers, self.low, self.high)
+        held[missing] = self.base
+        centred = self.basis(held)
+        centred -= self.basis(np.array([self.base]))
+        return np.vstack([centred, missing]) if self.has_missing else centred
+
+    def blocks(self, data: Dataset) -> list[Block]:
+        most = _CODED_VALUES_PER_COLUMN * self.degrees
+        numbers = data.numbers(self.column)
+        # The sample saves coding a column that has a value for nearly every row.
+        if len(np.unique(numbers[:: len(numbers) // 4096 + 1])) <= most >= data.coded(self.column).size:
+            coded = data.coded(self.column)
+            return [Block(sparse.csr_array(self.rows_at(coded.numbers()).T), coded.codes, np.arange(coded.size))]
+        return [
+            Block(sparse.eye_array(1, self.width, k=index), multiplier=column)
+            for index, column in enumerate(self.rows_at(numbers))
+        ]
+
+    def remarks(self, data: Dataset) -> list[Remark]:
+        remarks = outside_range(data, self.column, self.low, self.high)
+        if not self.has_missing:
+            missing = np.flatnonzero(np.isnan(data.numbers(self.column)))
+            remarks.append(Remark(missing, unseen(self.column, MISSING), is_error=True))
+        return remarks
+
+    def cells(self, data: Dataset) -> tuple[Grouping, Positions] | None:
+        if not self.has_missing:
+            return None
+        missing = np.isnan(data.numbers(self.column)).view(np.uint8)
+        return Grouping(missing, np.arange(2), ["known", MISSING]), np.array([_NO_COEFFICIENT, self.width - 1])
+
+    def stand_in(self, index: int, coefficients: Floats, has_estimate: Sequence[bool]) -> float:
+        return 0.0
+
+    def stand_in_rule(self) -> str:
+        return "the rate of a typical value"
+
+    def per_unit(self) -> dict[str, Floats]:
+        """Contrasts of its coefficients that mean something in the user's own units."""
+        return {}
+
+
+class CurveSpec(ColumnTermSpec):
+    base: float | None = None
+    """The value at which the relativity is 1. Unless given, a round number near the average."""
+
+    def shared_fields(self, observations: Observations) -> dict[str, Any]:
+        numbers, weight = self.known_values(observations)
+        if len(numbers) == 0:
+            raise InvalidInput(f"'{self.column}' is missing on every row of the fit.", "Drop the term.")
+        low, high = float(numbers.min()), float(numbers.max())
+        mean, spread = mean_and_spread(numbers, weight)
+        typical = round(mean, -floor(log10(spread)))
+        return {
+            "name": self.title,
+            "column": self.column,
+            "low": low,
+            "high": high,
+            "base": min(max(typical if self.base is None else self.base, low), high),
+            "has_missing": len(numbers) < observations.rows,
+        }
+
+    def known_values(self, observations: Observations) -> tuple[Floats, Floats]:
+        numbers = observations.data.numbers(self.column)
+        known = ~np.isnan(numbers)
+        return (numbers, observations.weight) if known.all() else (numbers[known], observations.weight[known])
+
+
+def mean_and_spread(numbers: Floats, weight: Floats) -> tuple[float, float]:
+    """The weighted mean and standard deviation, with 1 in place of a deviation of zero."""
+    total = weight.sum()
+    mean = float(weight @ numbers / total)
+    deviations = numbers - mean
+    spread = float(np.sqrt(weight @ np.square(deviations, out=deviations) / total))
+    return mean, spread if spread > 1e-13 * abs(mean) else 1.0

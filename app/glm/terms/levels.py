@@ -1,0 +1,98 @@
+"""What factors and bands share: one coefficient for each level, the base's held at zero."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from app.data.columns import MISSING, CodedColumn, Floats, Positions, level_key
+from app.data.dataset import Dataset
+from app.errors import InvalidInput, unknown_name
+from app.glm.design import Block
+from app.glm.observations import Observations
+from app.glm.terms.term import ColumnTermSpec, Remark, Status, Term
+from app.stats.totals import Grouping
+
+
+class LevelTerm(Term):
+    column: str
+    levels: list[str]
+    base: int = 0
+    weights: list[float] = []  # noqa: RUF012  pydantic copies defaults
+    """Each level's weight in the rows that it was learned from."""
+
+    @abstractmethod
+    def level_of_code(self, coded: CodedColumn) -> Positions:
+        """The level of each distinct value, or -1 where there is none."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @property
+    def labels(self) -> list[str]:
+        return self.levels
+
+    def lower_bounds(self) -> Sequence[float | None]:
+        return [None] * self.width
+
+    def grouping(self, data: Dataset) -> Grouping:
+        coded = data.coded(self.column)
+        return Grouping(coded.codes, self.level_of_code(coded), self.levels)
+
+    def blocks(self, data: Dataset) -> list[Block]:
+        grouping = self.grouping(data)
+        return [Block(sparse.eye_array(self.width), grouping.codes, np.maximum(grouping.level_of_code, 0))]
+
+    def remarks(self, data: Dataset) -> list[Remark]:
+        coded = data.coded(self.column)
+        rows = np.flatnonzero((self.level_of_code(coded) < 0)[coded.codes])
+        codes, code_of_row = np.unique(coded.codes[rows], return_inverse=True)
+        messages = [unseen(self.column, label) for label in coded.labels(codes.astype(np.intp))]
+        return [Remark(rows, [messages[code] for code in code_of_row], is_error=True)]
+
+    def held(self) -> dict[int, tuple[Status, float]]:
+        return {self.base: ("base", 0.0)}
+
+    def cells(self, data: Dataset) -> tuple[Grouping, Positions]:
+        return self.grouping(data), np.arange(self.width)
+
+    def cell_totals(self, observations: Observations, cells: Grouping) -> tuple[Floats, Floats]:
+        weight, actual = observations.totals_by_code(self.column)
+        return cells.merge(weight), cells.merge(actual)
+
+    def stand_in(self, index: int, coefficients: Floats, has_estimate: Sequence[bool]) -> float:
+        weights = np.multiply(self.weights, has_estimate)
+        return float(np.log(np.average(np.exp(coefficients), weights=weights)))
+
+    def stand_in_rule(self) -> str:
+        return "the average relativity of the term's other levels"
+
+    def find(self, label: str) -> int:
+        keys = [level_key(level) for level in self.levels]
+        if level_key(label) not in keys:
+            raise unknown_name(f"'{self.name}' level", label, self.levels)
+        return keys.index(level_key(label))
+
+
+class LevelTermSpec(ColumnTermSpec):
+    base: str | None = None
+    """The level whose relativity is 1. Unless given, the one with most exposure that has claims."""
+
+    def with_base(self, term: LevelTerm, observations: Observations) -> LevelTerm:
+        weight, actual = term.cell_totals(observations, term.grouping(observations.data))
+        has_estimate = actual != 0
+        base = int(np.argmax(weight * has_estimate)) if self.base is None else term.find(self.base)
+        if self.base is not None and not has_estimate[base]:
+            raise InvalidInput(
+                f"'{self.base}' has no claims, so the other levels of '{self.title}' cannot be measured against it.",
+                "Choose another base level.",
+            )
+        return term.model_copy(update={"base": base, "weights": weight.tolist()})
+
+
+def unseen(column: str, label: str) -> str:
+    if label == MISSING:
+        return f"'{column}' is missing, and the model was fitted on no row where it is."
+    return f"'{column}' is '{label}', a level that the model was not fitted on."

@@ -1,0 +1,48 @@
+"""Sums by level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit, types
+
+from app.data.columns import Codes, Floats, Positions
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Which level each row is in: `level_of_code[codes]`, or -1 for none.
+
+    Levels are merged in the small lookup, so regrouping a million rows never touches them.
+    """
+
+    codes: Codes
+    level_of_code: Positions
+    labels: list[str]
+
+    def levels(self) -> Positions:
+        return self.level_of_code[self.codes]
+
+    def total(self, values: Floats) -> Floats:
+        return self.totals(values, values)[0]
+
+    def totals(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+        """Two sums by level, for the price of one."""
+        by_code = totals_by_code(self.codes, first, second, len(self.level_of_code))
+        return self.merge(by_code[0]), self.merge(by_code[1])
+
+    def merge(self, totals_by_code: Floats) -> Floats:
+        merged = np.bincount(self.level_of_code + 1, totals_by_code, len(self.labels) + 1)
+        return merged[1:].astype(np.float64)
+
+
+_FLOATS = types.Array(types.float64, 1, "A", readonly=True)
+_CODES = [types.Array(code, 1, "C", readonly=True) for code in (types.uint8, types.uint16, types.uint32)]
+
+
+@njit([(codes, _FLOATS, _FLOATS, types.intp) for codes in _CODES], nogil=True, cache=True)
+def totals_by_code(codes: Codes, first: Floats, second: Floats, size: int) -> tuple[Floats, Floats]:
+    totals = np.zeros((size, 2))
+    for row in range(len(codes)):
+        totals[codes[row], 0] += first[row]
+        totals[codes[row], 1] += second[row]
+    return totals[:, 0].copy(), totals[:, 1].copy()
