@@ -1,0 +1,80 @@
+"""A column of written cells, held so that each distinct spelling is looked at once."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from app.data.columns import Flags, Positions
+
+Value = TypeVar("Value", bound=np.generic)
+
+_SAMPLE = 20_000
+_NOTHING = pa.scalar(None, pa.string())
+_EMPTY = pa.scalar("")
+
+
+@dataclass(frozen=True)
+class Cells:
+    written: pa.Array
+    """The distinct cells as they stand; or every row's, where nearly all differ."""
+    values: pa.Array
+    """The same without outer spaces, and null where empty."""
+    codes: NDArray[np.int32] | None
+    """Each row's position in `values`; None where there is a value for each row."""
+
+    @staticmethod
+    def of(column: pa.ChunkedArray) -> "Cells":
+        if len(column) < 2 or _nearly_all_distinct(column):
+            written, codes = column.cast(pa.large_string()).combine_chunks(), None
+        else:
+            encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+            written, codes = encoded.dictionary.cast(pa.large_string()), encoded.indices.to_numpy()
+        return Cells(written, trimmed(written), codes)
+
+    def by_row(self, by_value: NDArray[Value]) -> NDArray[Value]:
+        return by_value if self.codes is None else by_value[self.codes]
+
+    def count(self, chosen: Flags) -> int:
+        return int(np.count_nonzero(self.by_row(chosen))) if chosen.any() else 0
+
+    def rows(self, chosen: Flags) -> Positions:
+        return np.flatnonzero(self.by_row(chosen)) if chosen.any() else np.arange(0)
+
+    def text(self, row: int) -> str:
+        return str(self.values[row if self.codes is None else int(self.codes[row])])
+
+    def example(self, chosen: Flags) -> str:
+        return str(self.values[int(chosen.argmax())])[:40]
+
+
+def is_written(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def trimmed(cells: Any) -> Any:
+    stripped = pc.utf8_trim_whitespace(cells)
+    empty = pc.equal(stripped, _EMPTY)
+    return pc.if_else(empty, _NOTHING, stripped) if pc.any(empty).as_py() else stripped
+
+
+def flags(answers: pa.Array) -> Flags:
+    """Arrow's true, false or null as NumPy's true or false."""
+    known = answers.fill_null(False) if answers.null_count else answers
+    return np.asarray(known.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def matching(values: pa.Array, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(values, pattern))
+
+
+def _nearly_all_distinct(column: pa.ChunkedArray) -> bool:
+    if len(column) <= 2 * _SAMPLE:
+        return False
+    # Stretches from all through the file, which may be sorted.
+    step = len(column) // 20
+    stretches = [chunk for start in range(0, 20 * step, step) for chunk in column.slice(start, _SAMPLE // 20).chunks]
+    return len(pa.chunked_array(stretches).unique()) > 0.95 * _SAMPLE

@@ -1,0 +1,101 @@
+"""A CSV or TSV file as a grid: by Arrow where every line is regular, otherwise line by line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from app.data.reading.encoding import encoding_of
+from app.data.reading.grid import Grid
+from app.data.reading.irregular import irregular_columns, text_lines
+from app.data.reading.layout import Layout, layout_of
+from app.data.reading.options import ReadOptions
+from app.data.reading.refusals import check_size
+from app.errors import counted
+from app.result import Notice
+from app.settings import Limits
+
+_HEAD_LINES = 200
+_HEAD_CHARACTERS = 1 << 21
+_LINES_THAT_ARE_NOT_ROWS = 1000
+
+
+def delimited_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
+    _check_lines(path, limits)
+    encoding = options.encoding or encoding_of(path)
+    layout = layout_of(list(_head(path, encoding, options.header_line or 0)) or [""], options)
+    check_size(limits, columns=min(layout.width, len(layout.names)))
+    notices = list(_layout_notices(layout, options))
+    columns = None if layout.padded else _regular_columns(path, encoding, layout)
+    if columns is None:
+        columns, footnotes = irregular_columns(path, encoding, layout)
+        notices += footnotes
+    used = options.replace(encoding=encoding, separator=layout.separator, header_line=layout.header_line)
+    return Grid(layout.names[: layout.width], columns[: len(layout.names)], used, notices)
+
+
+def _check_lines(path: Path, limits: Limits) -> None:
+    """Counting lines is far quicker than parsing them. Rows are counted exactly afterwards."""
+    lines = 0
+    if path.stat().st_size > limits.max_rows:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                check_size(limits, rows=lines - _LINES_THAT_ARE_NOT_ROWS)
+
+
+def _head(path: Path, encoding: str, header_line: int) -> Iterator[str]:
+    characters = 0
+    for number, line in enumerate(text_lines(path, encoding), 1):
+        yield line
+        characters += len(line)
+        if number >= header_line + _HEAD_LINES or characters > _HEAD_CHARACTERS:
+            return
+
+
+def _layout_notices(layout: Layout, options: ReadOptions) -> Iterator[Notice]:
+    if layout.titles and not options.header_line:
+        yield Notice(
+            code="title_rows",
+            message=f"Left out {counted(len(layout.titles), 'line')} above the table, starting "
+            f"'{layout.titles[0][:60]}'. If that is wrong, set the header line.",
+        )
+    if not layout.header_line and options.header_line is None:
+        yield Notice(
+            code="no_header",
+            message="The first line holds figures, so it is read as a row and the columns are numbered. "
+            "If it names the columns, set the header line.",
+        )
+
+
+def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.ChunkedArray] | None:
+    """None if any line needs a closer look."""
+    names = [str(place) for place in range(layout.width)]
+    try:
+        # Opened here, or Arrow would guess a compression from the file's name.
+        with pa.OSFile(str(path)) as file:
+            table = csv.read_csv(
+                file,
+                csv.ReadOptions(
+                    column_names=names, skip_rows=layout.lines_before_rows, encoding=encoding, block_size=1 << 22
+                ),
+                csv.ParseOptions(delimiter=layout.separator),
+                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+    except (pa.ArrowInvalid, UnicodeError):
+        return None
+    columns: list[pa.ChunkedArray] = table.columns
+    spare = columns[len(layout.names) :]
+    if any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py() for column in spare):
+        return None
+    # Arrow lets a stray quote swallow the lines that follow it.
+    return None if any(_has_line_break(chunk) for column in columns for chunk in column.chunks) else columns
+
+
+def _has_line_break(cells: pa.Array) -> bool:
+    characters = cells.buffers()[2]
+    text = characters.to_pybytes() if characters else b""
+    return b"\n" in text or b"\r" in text

@@ -1,0 +1,18 @@
+"""What every format yields, and the typing stage takes."""
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from app.data.reading.options import ReadOptions
+from app.result import Notice
+
+
+@dataclass(frozen=True)
+class Grid:
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    """Strings, whose type is worked out; or float64, date32 or a dictionary of strings, where the format knows it."""
+    options: ReadOptions
+    """The user's options, with what the format worked out filled in."""
+    notices: list[Notice] = field(default_factory=list)

@@ -1,0 +1,20 @@
+"""What reading a file or JSON rows gives."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from app.data.columns import Positions
+from app.data.reading.options import ReadOptions
+from app.result import Notice
+
+
+@dataclass(frozen=True)
+class Reading:
+    frame: pd.DataFrame
+    """Numbers are float64, finite or NaN; dates datetime64[s] at midnight; text categorical or `str`."""
+    assumed: ReadOptions
+    """What was used: reading again with it gives the same frame. Its `types` are only the forced ones."""
+    notices: list[Notice]
+    unreadable: dict[str, Positions]
+    """Rows, from 0, whose cell was not empty, could not be read as its column's type, and became missing."""
