@@ -90,7 +90,7 @@ def _marks_claims(sample: Dataset, name: str, claimed: Flags) -> bool:
     if not claimed.any() or (~claimed).sum() < _ENOUGH_ROWS:
         return False
     codes, values = sample.series(name).factorize(use_na_sentinel=False)
-    resting = np.bincount(codes[~claimed]).argmax()
+    resting = int(np.bincount(codes[~claimed]).argmax())
     # In a grouped file the only cells without claims may be those of one thin level.
     if claimed.mean() > 0.5 and not (pd.isna(values[resting]) or values[resting] == 0):
         return False

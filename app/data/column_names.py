@@ -40,9 +40,9 @@ _WORDS = {
     "inizio decorrenza effetto",
     "end": "end expiry expiration fin echeance ende ablauf eind einde slut vencimiento fine scadenza",
     "accident": "accident occurrence survenance unfall ocurrencia accadimento",
-    "prior": "prior previous prev past last history hist historic lag old free bonus discount since anterieur "
-    "anterieurs antecedents precedent precedente precedenti vor vorjahr frei freie vorig vorige vrij vrije tidigare "
-    "fria anterior anteriores previos pregressi",
+    "prior": "prior previous previously prev past last history hist historic lag old free bonus discount "
+    "since anterieur anterieurs antecedents precedent precedente precedenti vor vorjahr frei freie vorig vorige "
+    "vrij vrije tidigare fria anterior anteriores previos pregressi",
     "derived": "average avg mean per rate ratio freq frequency severity log pure capped cap excess large expected "
     "predicted flag ind indicator has moyen moyenne durchschnitt gemiddeld gemiddelde medel medio media",
     "lapse": "lapse lapsed lapses churn churned cancelled canceled cancellation renewed retained surrendered "
