@@ -9,10 +9,11 @@ from app.data.columns import Flags, Floats, Positions
 from app.stats.round_numbers import roundest_between
 
 _MOST_BODY_BANDS = 8
-_MOST_BANDS = 11
+_MOST_BANDS = 10
 # Judged over several possible cuts at both ends, so the bar is higher than for one test.
 _DISTINCT_TAIL_Z = 3.0
 _DISTINCT_TAIL_RATIO = 1.15
+_ENOUGH_CLAIMS_IN_TAIL = 30
 _TAIL_SHARES = np.geomspace(0.0005, 0.1, 16)
 
 
@@ -21,7 +22,6 @@ class _Edges:
     """The round numbers at which a band may start or end. The first and last stand for the ends of the range."""
 
     cuts: Floats
-    steps: Floats
     values_below: Positions
     weight_below: Floats
     """In bands: an ideal band weighs 1."""
@@ -43,7 +43,7 @@ def round_cuts(values: Floats, exposure: Floats, bands: int) -> list[float]:
 
 
 def credible_cuts(values: Floats, exposure: Floats, claims: Floats, response: Floats) -> list[float]:
-    """Cuts for a rating factor: bands of similar exposure with enough claims, and any distinct tail kept apart.
+    """Cuts for a rating factor: bands of similar size with enough claims, and any distinct tail kept apart.
 
     Only the tails look at the rates. Cuts that chased them everywhere would make noise look significant.
     """
@@ -53,7 +53,8 @@ def credible_cuts(values: Floats, exposure: Floats, claims: Floats, response: Fl
         return []
     bands = int(np.clip(round(np.sqrt(total_claims) / 3.5), 2, _MOST_BODY_BANDS))
     enough_claims = float(np.clip(total_claims / bands / 3, 10, 100))
-    edges = _round_edges(values, exposure, bands)
+    # Half by claims, which are what make a band credible: few young riders can have most of them.
+    edges = _round_edges(values, exposure / exposure.sum() + np.maximum(claims, 0) / total_claims, bands)
     exposed, claimed, responded = (edges.total_below(totals) for totals in (exposure, claims, response))
     chosen = _even_bands(edges, (_between(claimed) >= enough_claims) & (_between(exposed) >= exposed[-1] / 200))
 
@@ -65,17 +66,16 @@ def credible_cuts(values: Floats, exposure: Floats, claims: Floats, response: Fl
         strength = np.zeros(len(edges.cuts))
         for start, end in (chosen[:2], chosen[-2:]):
             inner = np.arange(start + 1, end)
-            inner = inner[
-                np.minimum(claimed[inner] - claimed[start], claimed[end] - claimed[inner]) >= min(enough_claims, 30)
-            ]
+            thinner_side = np.minimum(claimed[inner] - claimed[start], claimed[end] - claimed[inner])
+            inner = inner[thinner_side >= min(enough_claims, _ENOUGH_CLAIMS_IN_TAIL)]
             for totals, variance in experience:
                 z = _contrast(start, inner, end, exposed, claimed, totals) / np.sqrt(variance)
-                strength[inner] = np.maximum(strength[inner], np.where(z >= _DISTINCT_TAIL_Z, z, 0))
-        if not strength.any():
+                strength[inner] = np.maximum(strength[inner], z)
+        # An odd number needs more evidence than a round one.
+        strength /= 1 + np.maximum(edges.awkwardness, 0)
+        if strength.max() < _DISTINCT_TAIL_Z:
             break
-        # Of the cuts that separate the tail about as well, the roundest.
-        near_best = np.flatnonzero(strength >= 0.8 * strength.max())
-        chosen = sorted([*chosen, int(max(near_best, key=lambda edge: (edges.steps[edge], strength[edge])))])
+        chosen = sorted([*chosen, int(strength.argmax())])
     return [float(cut) for cut in edges.cuts[chosen[1:-1]]]
 
 
@@ -90,20 +90,20 @@ def _between(total_below: Floats) -> Floats:
     return total_below - total_below[:, None]
 
 
-def _weights(exposure: Floats, bands: int) -> Floats:
-    """Exposure in bands. One value cannot be split, so a mass counts as one band and leaves the rest to the others."""
-    if len(exposure) <= bands:
-        return np.ones(len(exposure))
+def _weights(volume: Floats, bands: int) -> Floats:
+    """Volume in bands. One value cannot be split, so a mass counts as one band and leaves the rest to the others."""
+    if len(volume) <= bands:
+        return np.ones(len(volume))
     masses = 0
-    weights: Floats = exposure * (bands / exposure.sum())
+    weights: Floats = volume * (bands / volume.sum())
     while masses < (found := int((weights >= 1).sum())) < bands:
         masses = found
         weights = np.where(weights >= 1, 1, weights * (bands - masses) / weights[weights < 1].sum())
     return np.minimum(weights, 1)
 
 
-def _round_edges(values: Floats, exposure: Floats, bands: int) -> _Edges:
-    weights = _weights(exposure, bands)
+def _round_edges(values: Floats, volume: Floats, bands: int) -> _Edges:
+    weights = _weights(volume, bands)
     weight_up_to = weights.cumsum()
     last = len(values) - 1
 
@@ -121,13 +121,13 @@ def _round_edges(values: Floats, exposure: Floats, bands: int) -> _Edges:
 
     # How round a cut must be depends on how wide the bands around it are: 25 suits ages, 25,000 sums insured.
     width = values[position_at(weight_below + 0.5)] - values[position_at(weight_below - 0.5)]
-    awkwardness = np.minimum(0.25 * np.log(np.maximum(width / steps, 1)), 1)
+    steps = np.minimum(steps, np.abs(values[[0, -1]]).max())  # The step of zero is infinite.
+    awkwardness = np.minimum(0.4 * (np.log(np.maximum(width, steps)) - np.log(steps)), 1.5)
     # A mass at zero usually means "none", which is not merely a small amount.
     for side in (below - 1, below):
-        awkwardness[(values[side] == 0) & (weights[side] >= 1)] = -0.5
+        awkwardness[(values[side] == 0) & (weights[side] >= 1)] = -1
     return _Edges(
         cuts=np.r_[-np.inf, cuts, np.inf],
-        steps=np.r_[0, steps, 0],
         values_below=np.r_[0, below, len(values)],
         weight_below=np.r_[0, weight_below, weight_up_to[-1]],
         awkwardness=np.r_[0, awkwardness, 0],
