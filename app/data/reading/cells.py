@@ -31,12 +31,18 @@ class Cells:
         if len(column) < 2 or _nearly_all_distinct(column):
             written, codes = column.cast(pa.large_string()).combine_chunks(), None
         else:
-            encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+            encoded = column.dictionary_encode(null_encoding="encode" if column.null_count else "mask").combine_chunks()
             written, codes = encoded.dictionary.cast(pa.large_string()), encoded.indices.to_numpy()
         return Cells(written, trimmed(written), codes)
 
     def by_row(self, by_value: NDArray[Value]) -> NDArray[Value]:
-        return by_value if self.codes is None else by_value[self.codes]
+        if self.codes is None:
+            return by_value
+        if len(self.codes) < _SAMPLE:
+            return by_value[self.codes]
+        # Twice as quick as NumPy, which widens and checks every code first.
+        taken = pc.take(by_value.view(f"u{by_value.itemsize}"), self.codes, boundscheck=False)
+        return np.frombuffer(taken.buffers()[1], by_value.dtype, len(taken))
 
     def count(self, chosen: Flags) -> int:
         return int(np.count_nonzero(self.by_row(chosen))) if chosen.any() else 0
@@ -55,8 +61,14 @@ def is_written(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
+def lowest_byte(cells: pa.Array | pa.ChunkedArray) -> int:
+    """Negative beyond ASCII, and lower still perhaps for a slice. A quick way to rule out spaces and line breaks."""
+    buffers = [chunk.buffers()[2] for chunk in getattr(cells, "chunks", [cells])]
+    return min((int(np.frombuffer(buffer, np.int8).min()) for buffer in buffers if buffer), default=127)
+
+
 def trimmed(cells: Any) -> Any:
-    stripped = pc.utf8_trim_whitespace(cells)
+    stripped = cells if lowest_byte(cells) > ord(" ") else pc.utf8_trim_whitespace(cells)
     empty = pc.equal(stripped, _EMPTY)
     return pc.if_else(empty, _NOTHING, stripped) if pc.any(empty).as_py() else stripped
 

@@ -65,7 +65,7 @@ class Dates:
         spellings = pc.replace_substring_regex(cells.values.filter(shaped), _TIME, "").dictionary_encode()
         texts = spellings.dictionary.to_pylist()
         orders: list[DateOrder] = [given] if given else ["day_first", "month_first"]
-        by_order = {}
+        by_order: dict[DateOrder, Days] = {}
         for order in orders:
             by_order[order] = np.full(len(shaped), _NO_DAY)
             days = np.array([_date(text, order) for text in texts], "datetime64[D]")

@@ -10,7 +10,7 @@ from pyarrow import csv
 
 from app.data.reading.encoding import encoding_of
 from app.data.reading.grid import Grid
-from app.data.reading.irregular import irregular_columns, text_lines
+from app.data.reading.irregular import ends_inside_quotes, irregular_columns, text_lines
 from app.data.reading.layout import Layout, layout_of
 from app.data.reading.options import ReadOptions
 from app.data.reading.refusals import check_size
@@ -24,10 +24,11 @@ _LINES_THAT_ARE_NOT_ROWS = 1000
 
 
 def delimited_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
-    _check_lines(path, limits)
     encoding = options.encoding or encoding_of(path)
     layout = layout_of(list(_head(path, encoding, options.header_line or 0)) or [""], options)
     check_size(limits, columns=min(layout.width, len(layout.names)))
+    if path.stat().st_size > limits.max_rows * layout.width:
+        _check_lines(path, limits)
     notices = list(_layout_notices(layout, options))
     columns = None if layout.padded else _regular_columns(path, encoding, layout)
     if columns is None:
@@ -40,11 +41,10 @@ def delimited_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
 def _check_lines(path: Path, limits: Limits) -> None:
     """Counting lines is far quicker than parsing them. Rows are counted exactly afterwards."""
     lines = 0
-    if path.stat().st_size > limits.max_rows:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-                check_size(limits, rows=lines - _LINES_THAT_ARE_NOT_ROWS)
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            check_size(limits, rows=lines - _LINES_THAT_ARE_NOT_ROWS)
 
 
 def _head(path: Path, encoding: str, header_line: int) -> Iterator[str]:
@@ -77,10 +77,15 @@ def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.Chunk
     try:
         # Opened here, or Arrow would guess a compression from the file's name.
         with pa.OSFile(str(path)) as file:
+            tail = file.read_at(1 << 16, max(0, file.size() - (1 << 16)))
+            # Arrow accepts a file that was cut short inside quotes.
+            if ends_inside_quotes(tail.rpartition(b"\n")[2].decode("latin-1")):
+                return None
+            file.seek(0)
             table = csv.read_csv(
                 file,
                 csv.ReadOptions(
-                    column_names=names, skip_rows=layout.lines_before_rows, encoding=encoding, block_size=1 << 22
+                    column_names=names, skip_rows=layout.lines_before_rows, encoding=encoding, block_size=1 << 20
                 ),
                 csv.ParseOptions(delimiter=layout.separator),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),

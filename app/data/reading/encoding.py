@@ -10,9 +10,15 @@ _BLOCK = 1 << 16
 
 
 def encoding_of(path: Path) -> str:
-    # Unrestricted, the library reads £ as Ł. Tables are too untidy for its default threshold, which is for prose.
+    # Unrestricted, the library reads £ as Ł. Its test for garbled prose takes a table's € or ≥ for signs of the
+    # wrong encoding, so that test is given nothing to weigh.
     match = from_bytes(
-        _telling_lines(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+        _telling_lines(path),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        preemptive_behaviour=False,
     ).best()
     if match is None:
         raise refusal(

@@ -17,6 +17,7 @@ from app.data.reading.typing_stage import read_grid
 from app.progress import report
 from app.settings import Limits
 
+_USUAL_PACKING = 30
 _OTHER_FORMATS = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP": "an image",
@@ -58,14 +59,21 @@ def _first_bytes(path: Path) -> bytes:
 
 def _gunzip(source: Path, target: Path, limits: Limits) -> Path:
     try:
-        # Measured before anything is written, so that a small file that unpacks hugely cannot fill the disk.
-        if source.stat().st_size * 1032 > limits.max_file_bytes:  # Deflate's best ratio.
-            with gzip.open(source) as packed:
-                while packed.read(1 << 20):
-                    check_size(limits, size=packed.tell())
         with gzip.open(source) as packed, target.open("wb") as unpacked:
+            trusted = _USUAL_PACKING * source.stat().st_size
             while block := packed.read(1 << 20):
+                check_size(limits, size=packed.tell())
+                if packed.tell() > trusted:
+                    # Measured before more is written, so that a small file that unpacks hugely cannot fill the disk.
+                    trusted = _unpacked_size(source, limits)
                 unpacked.write(block)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise refusal("The gzip file is damaged or cut short.", "Compress it again and upload it.") from error
     return target
+
+
+def _unpacked_size(source: Path, limits: Limits) -> int:
+    with gzip.open(source) as packed:
+        while packed.read(1 << 20):
+            check_size(limits, size=packed.tell())
+        return packed.tell()

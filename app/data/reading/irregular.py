@@ -40,6 +40,10 @@ def text_lines(path: Path, encoding: str) -> Iterator[str]:
         ) from error
 
 
+def ends_inside_quotes(line: str) -> bool:
+    return line.count('"') % 2 == 1
+
+
 def irregular_columns(path: Path, encoding: str, layout: Layout) -> tuple[list[pa.ChunkedArray], list[Notice]]:
     footnotes: list[str] = []
     rows = _rows(path, encoding, layout, footnotes)
@@ -83,10 +87,14 @@ def _records(path: Path, encoding: str, layout: Layout) -> Iterator[tuple[int, l
     line = layout.lines_before_rows + 1
     try:
         for cells in csv.reader(remembered(), delimiter=layout.separator, skipinitialspace=layout.padded):
-            if len(raw) > 1 or (cells and cells[-1].endswith(("\n", "\r"))):
+            if len(raw) > 1 or ends_inside_quotes(raw[0]):
                 list(csv.reader(raw, delimiter=layout.separator, skipinitialspace=layout.padded, strict=True))
                 # Two stray quotes pair up, and hide whole rows between them.
-                if layout.width > 1 and all(text.count(layout.separator) == layout.width - 1 for text in raw):
+                if (
+                    len(raw) > 1
+                    and layout.width > 1
+                    and all(text.count(layout.separator) == layout.width - 1 for text in raw)
+                ):
                     raise csv.Error
             yield line, cells
             line += len(raw)

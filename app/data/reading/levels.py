@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.data.columns import level_key
-from app.data.reading.cells import Cells
+from app.data.reading.cells import Cells, lowest_byte
 from app.errors import listed
 from app.result import Notice
 
@@ -17,9 +17,7 @@ _MANY_LEVELS = 1000
 
 
 def text_column(name: str, cells: Cells) -> tuple[Any, list[Notice]]:
-    values, notices = cells.values, []
-    if len(values) > 1 or not _is_ascii(values):
-        values, notices = _one_spelling(name, cells)
+    values, notices = _one_spelling(name, cells)
     rows = len(values) if cells.codes is None else len(cells.codes)
     if len(values) > max(_MANY_LEVELS, 0.9 * rows):
         return pd.array(values if cells.codes is None else values.take(cells.codes), dtype="str"), notices
@@ -30,20 +28,19 @@ def text_column(name: str, cells: Cells) -> tuple[Any, list[Notice]]:
 
 
 def _is_ascii(values: pa.Array) -> bool:
-    return bool(pc.all(pc.string_is_ascii(values), min_count=0).as_py())
+    return lowest_byte(values) >= 0
 
 
 def _one_spelling(name: str, cells: Cells) -> tuple[pa.Array, list[Notice]]:
     """Each value as the commonest spelling of its level."""
     values = cells.values
     if _is_ascii(values):
-        keys = pc.ascii_lower(values)
         # Ids are in one case, which spares hashing millions of them.
-        if keys.equals(values) or pc.ascii_upper(values).equals(values):
+        if pc.ascii_upper(values).equals(values) or (keys := pc.ascii_lower(values)).equals(values):
             return values, []
     else:
-        # An accent can be stored with its letter or after it, and looks the same.
-        composed = [text and unicodedata.normalize("NFC", text) for text in values.to_pylist()]
+        # An accent stored after its letter, or a no-break space, would make two levels that look the same.
+        composed = [text and unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in values.to_pylist()]
         values = pa.array(composed, pa.large_string())
         keys = pa.array([text and level_key(text) for text in composed], pa.large_string())
     levels = keys.dictionary_encode(null_encoding="encode")

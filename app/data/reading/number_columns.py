@@ -64,10 +64,26 @@ class Numbers:
     def good(self) -> Flags:
         return ~np.isnan(self.values)
 
+    def has_fractions(self) -> bool:
+        return any((part > np.floor(part)).any() for part in (self.values[:1000], self.values))
+
+    def either_way(self) -> Flags:
+        """Cells such as 1.234, whatever the rest of the column shows."""
+        return self.good & matching(self.cells.values, _EITHER_MARK)
+
+    def likeliest_mark(self, separator: str | None) -> DecimalMark:
+        """For a column that nothing in the file settles."""
+        has_comma = "," in self.cells.example(self.doubtful)
+        # Beside 352 and 870, 1.680 is far more likely a large whole number than a small fraction.
+        among_hundreds = (np.abs(self.values[self.good & ~self.doubtful]) >= 100).any()
+        if has_comma:
+            return "," if separator == ";" and not among_hundreds else "."
+        return "," if separator != "," and among_hundreds else "."
+
     def are_codes(self) -> bool:
         """Whether the digits are labels, which would be harmed by being read as numbers."""
         text, good = self.cells.values, self.good
-        if (self.values[good] % 1).any():
+        if self.has_fractions():
             return False
         # Two comparisons find "0" followed by a digit far quicker than a pattern does.
         padded = flags(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))
@@ -76,7 +92,7 @@ class Numbers:
 
     def are_lettered_codes(self) -> bool:
         """Whether the cells that are not numbers belong among them, as 2A004 does, or 4+ among 1, 2 and 3."""
-        if not self.bad.any() or (self.values[self.good] % 1).any():
+        if not self.bad.any() or self.has_fractions():
             return False
         odd = self.cells.values.filter(self.bad)
         widths = pc.utf8_length(self.cells.values.filter(self.good | self.bad)).unique().to_pylist()
@@ -98,7 +114,8 @@ class Numbers:
 
     def notices(self, name: str) -> Iterator[Notice]:
         if self.dashes_are_zero():
-            message = f"In '{name}', a dash is read as zero, as in accounts ({counted(self.cells.count(self.dashes), 'row')})."
+            rows = counted(self.cells.count(self.dashes), "row")
+            message = f"In '{name}', a dash is read as zero, as in accounts ({rows})."
             yield Notice(code="dashes_as_zero", message=message)
         if self.plain:
             return

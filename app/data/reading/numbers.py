@@ -88,5 +88,6 @@ def _cast(values: pa.Array, mark: DecimalMark) -> Floats:
 
 
 def _finite(numbers: Floats) -> Floats:
-    # Adding zero turns -0 into 0.
-    return np.where(np.isfinite(numbers), numbers + 0.0, np.nan)
+    tidy = numbers + 0.0  # Adding zero turns -0 into 0.
+    tidy[np.isinf(tidy)] = np.nan
+    return tidy

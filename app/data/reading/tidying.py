@@ -1,5 +1,6 @@
 """Leaves out of a grid what is not data, and gives every column a name of its own."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 
@@ -10,10 +11,15 @@ import pyarrow.compute as pc
 from app.data.columns import Positions
 from app.data.reading.cells import is_written, trimmed
 from app.data.reading.grid import Grid
+from app.data.reading.numbers import CURRENCY
 from app.data.reading.refusals import refusal
-from app.data.reading.totals import closing_rows
+from app.data.reading.totals import closing_rows, subtotal_rows
 from app.errors import counted, listed
 from app.result import Notice
+
+_UNIT = re.compile(
+    rf"[(\[]\D+[)\]]|(in )?{CURRENCY}|[-%#]|years?|yrs|months?|days?|count|km|km/h|kg|kw|hp|cc|m|s", re.IGNORECASE
+)
 
 
 def tidied(grid: Grid) -> Grid:
@@ -33,6 +39,18 @@ def tidied(grid: Grid) -> Grid:
             notices.append(Notice(code="repeated_header", message=message))
     if not columns or not len(columns[0]):
         raise refusal("The file has no rows of data, only a header.")
+    if units := _units(columns):
+        columns = [column[1:] for column in columns]
+        notices.append(
+            Notice(code="units_row", message=f"Left out the row of units below the header: {listed(units)}.")
+        )
+    if not grid.options.keep_total_row and len(subtotals := subtotal_rows(columns)):
+        columns = _without(columns, subtotals)
+        message = (
+            f"Left out {counted(len(subtotals), 'row')} of totals and subtotals. "
+            "If they are data, choose to keep the total row."
+        )
+        notices.append(Notice(code="total_row", message=message))
     rows, closing_notices = closing_rows(columns, keep_total=bool(grid.options.keep_total_row))
     names = _distinct_names([name or f"column_{place}" for place, name, _ in kept])
     renamed = [f"'{name}'" for name, header in zip(names, headers, strict=True) if name != header]
@@ -41,6 +59,15 @@ def tidied(grid: Grid) -> Grid:
         notices.append(Notice(code="renamed_columns", message=message))
     options = grid.options.replace(keep_total_row=bool(grid.options.keep_total_row))
     return Grid(names, [column[:rows] for column in columns], options, notices + closing_notices)
+
+
+def _units(columns: list[pa.ChunkedArray]) -> list[str]:
+    """The first row's cells, if it holds nothing but units, each above a figure."""
+    if len(columns[0]) < 2:
+        return []
+    tops = [[str(cell if cell is not None else "").strip() for cell in column[:2].to_pylist()] for column in columns]
+    filled = [(unit, below) for unit, below in tops if unit]
+    return [unit for unit, _ in filled] if all(_UNIT.fullmatch(a) and re.search(r"\d", b) for a, b in filled) else []
 
 
 def _distinct_names(wanted: list[str]) -> list[str]:
