@@ -21,7 +21,9 @@ from app.data.reading.options import DateOrder, DecimalMark, ReadOptions
 from app.data.reading.typed import Typed, as_text, as_written, with_unreadable
 from app.result import Notice
 
-_DATE_NAME = re.compile(r"(?<![a-z])(?<!to.)(date|dt|dob|inception|expiry)(?![a-z])|datum|(start|end|birth)date")
+_DATE_NAME = re.compile(
+    r"(?<![a-z])(?<!to.)(date|dt|dob|inception|expiry)(?![a-z])|datum|(start|end|birth)date|^(month|day)$"
+)
 _DAY_NAME = re.compile(r"(?<![a-z])(start|end|from|effective|renewal)(?![a-z])")
 
 

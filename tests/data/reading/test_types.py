@@ -97,6 +97,7 @@ def test_spellings_of_dates(read, cell):
 
 def test_numbers_are_dates_only_by_name_or_by_choice(column):
     assert column("45376", name="paid_to_date")[0] == [45376]
+    assert column("45376", name="Month")[0] == ["2024-03-25"]
     assert column("45376", types={"x": "date", "absent": "text"})[0] == ["2024-03-25"]
 
 
