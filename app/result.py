@@ -11,7 +11,21 @@ from app.frozen import Frozen
 Cell = bool | int | float | str | None
 Row = dict[str, Cell]
 # How a value is shown. It is never rounded in JSON, CSV or Excel.
-Style = Literal["text", "count", "amount", "money", "number", "ratio", "percent", "change", "p_value"]
+Style = Literal[
+    "text",
+    "status",  # a word that a page shows as a tag
+    "histogram",  # counts between spaces, which a page draws
+    "exact",  # a value from the data
+    "count",
+    "amount",  # exposure or a total
+    "money",
+    "number",  # four significant figures, with one number of decimals down a column
+    "varied",  # likewise, but each cell on its own
+    "ratio",
+    "percent",
+    "change",
+    "p_value",
+]
 
 
 class Notice(Frozen):
@@ -34,12 +48,27 @@ class Table(Frozen):
     columns: list[Heading]
     rows: list[Row]
     note: str = ""
+    is_detail: bool = False
+    """True for the long table behind a chart, which a page keeps folded."""
+
+    def folded(self) -> "Table":
+        return self.model_copy(update={"is_detail": True})
 
     def values(self, name: str) -> list[Any]:
         return [row[name] for row in self.rows]
 
+    def label_of(self, name: str) -> str:
+        return next(column.label for column in self.columns if column.name == name)
+
     def where(self, name: str, value: Cell) -> "Table":
         return self.model_copy(update={"rows": [row for row in self.rows if row[name] == value]})
+
+
+class Action(Frozen):
+    """The next step that a conclusion suggests: `edit` is a body for the subject's `/edits` route."""
+
+    label: str
+    edit: dict[str, Any]
 
 
 class Result(Frozen):
@@ -50,6 +79,7 @@ class Result(Frozen):
     """Labels and styles for the summary."""
     tables: dict[str, Table] = Field(default_factory=dict)
     notices: list[Notice] = Field(default_factory=list)
+    actions: list[Action] = Field(default_factory=list)
 
 
 def heading(name: str, label: str, style: Style = "number", *, shown: bool = True) -> Heading:
@@ -78,6 +108,7 @@ def result_of(
     figures: Mapping[Heading, Any],
     tables: Mapping[str, Table] | None = None,
     notices: Iterable[Notice] = (),
+    actions: Iterable[Action] = (),
 ) -> Result:
     return Result(
         conclusion=conclusion,
@@ -85,6 +116,7 @@ def result_of(
         figures=list(figures),
         tables=dict(tables or {}),
         notices=list(notices),
+        actions=list(actions),
     )
 
 
@@ -94,11 +126,15 @@ def show(value: Cell, style: Style = "number") -> str:
         return "" if style == "text" else "–"
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    if isinstance(value, str) or style == "text":
-        return str(value)
+    if style == "status":
+        return "" if value == "estimated" else str(value).replace("_", " ")
+    if isinstance(value, str):
+        return value
+    if style in ("text", "exact"):
+        return f"{value:z.15g}" if value == round(value) else f"{value:z.8g}"
     if style == "p_value":
         return "<0.0001" if value < 1e-4 else f"{value:.4f}"
-    if style == "number":
+    if style in ("number", "varied"):
         return _significant(value)
     if style == "amount":
         return f"{value:z,.0f}" if abs(value) >= 1e5 or value == round(value) else f"{value:z,.1f}"

@@ -67,7 +67,7 @@ def estimate(
     def identified() -> Flags:
         # Rows are counted, not weighted, so that the sums are exact and a tiny exposure is not taken for none.
         free = independent_columns(
-            design.gram(np.ones(design.rows) if in_limit is None else 1.0 - in_limit), candidates
+            design.gram(np.ones(design.rows) if in_limit is None else np.where(in_limit, 0.0, 1.0)), candidates
         )
         if not free[0]:
             raise FitFailed("The terms predict every row exactly.", "Drop the term that gives the outcome away.")

@@ -20,7 +20,7 @@ from app.threads import in_parallel
 
 
 def fit_model(dataset: Dataset, spec: ModelSpec) -> FittedModel:
-    observations = observe(dataset, spec)
+    observations = observe(dataset, spec, spec.fitted_parts)
     _require_something_to_fit(observations, spec)
     terms = learn_terms(observations, spec)
     distribution = Distribution(spec.family, spec.link_name, spec.power)

@@ -76,7 +76,7 @@ class _Saturated:
 
 
 def _on_grid(points: Floats, step: float) -> tuple[Floats, Floats]:
-    """Nodes and weights whose weighted sum of any smooth function is its sum over the points, by cubic interpolation."""
+    """Nodes, and weights by cubic interpolation, at which any smooth function sums as it does over the points."""
     first = points.min() - 1.5 * step
     size = ceil((points.max() - first) / step) + 3
     if size >= len(points):

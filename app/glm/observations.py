@@ -79,7 +79,7 @@ class Observations:
         return self.data.remember(("totals", self.key, column), compute)
 
 
-def observe(dataset: Dataset, target: Target, parts: Sequence[Part] = ("training",)) -> Observations:
+def observe(dataset: Dataset, target: Target, parts: Sequence[Part]) -> Observations:
     key = (
         FAMILIES[target.family].response_range,
         *(getattr(target, name) for name in ("response", "exposure", "weights", "offsets", "filter")),

@@ -1,14 +1,17 @@
 """Everything that defines a fit. One type is the form, the API body, the CLI file and the stored record."""
 
 from collections import Counter
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from app.data.dataset import Part
 from app.errors import InvalidInput
 from app.glm.families import FAMILIES, LinkName
 from app.glm.observations import Target
 from app.glm.terms.catalogue import AnyTermSpec
+
+MOST_TERMS = 200
 
 
 class ModelSpec(Target):
@@ -18,11 +21,17 @@ class ModelSpec(Target):
     power: float | None = Field(default=None, gt=1, lt=2)
     """The Tweedie variance power, between 1 and 2."""
     link: LinkName | None = None
-    terms: tuple[AnyTermSpec, ...] = Field(default=(), max_length=200)
+    fit_on: Literal["training", "all"] = "training"
+    """Where the dataset has a split: its training rows, or all rows for a final model."""
+    terms: tuple[AnyTermSpec, ...] = Field(default=(), max_length=MOST_TERMS)
 
     @property
     def link_name(self) -> LinkName:
         return self.link or FAMILIES[self.family].links[0]
+
+    @property
+    def fitted_parts(self) -> tuple[Part, ...]:
+        return ("training",) if self.fit_on == "training" else ("training", "validation", "test")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

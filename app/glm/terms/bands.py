@@ -11,9 +11,10 @@ from app.data.dataset import Dataset
 from app.glm.observations import Observations
 from app.glm.terms.levels import LevelTerm, LevelTermSpec
 from app.glm.terms.ranges import outside_range
-from app.glm.terms.term import MOST_PARAMETERS, Remark, Term
+from app.glm.terms.term import MOST_PARAMETERS, Term
 from app.stats.bands import band_labels, band_of
 from app.stats.binning import credible_cuts
+from app.stats.prediction import Remark
 
 
 class Bands(LevelTerm):
@@ -25,6 +26,10 @@ class Bands(LevelTerm):
     def level_of_code(self, coded: CodedColumn) -> Positions:
         band = band_of(coded.numbers(), self.cuts)
         return np.where(band < self.width, band, -1)
+
+    @property
+    def is_ordered(self) -> bool:
+        return True
 
     def lower_bounds(self) -> Sequence[float | None]:
         return [None, *self.cuts, None][: self.width]

@@ -15,7 +15,8 @@ from app.glm.design import Block
 from app.glm.observations import Observations
 from app.glm.terms.levels import unseen
 from app.glm.terms.ranges import outside_range
-from app.glm.terms.term import ColumnTermSpec, Remark, Term
+from app.glm.terms.term import ColumnTermSpec, Term
+from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
 # Past this many distinct values for each basis function, dense columns are cheaper than a lookup.

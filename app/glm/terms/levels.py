@@ -11,7 +11,8 @@ from app.data.dataset import Dataset
 from app.errors import InvalidInput, unknown_name
 from app.glm.design import Block
 from app.glm.observations import Observations
-from app.glm.terms.term import ColumnTermSpec, Remark, Status, Term
+from app.glm.terms.term import ColumnTermSpec, Status, Term
+from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
 
@@ -33,6 +34,10 @@ class LevelTerm(Term):
     @property
     def labels(self) -> list[str]:
         return self.levels
+
+    @property
+    def is_ordered(self) -> bool:
+        return False
 
     def lower_bounds(self) -> Sequence[float | None]:
         return [None] * self.width

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.data.columns import label_of
 from app.data.dataset import Dataset
-from app.glm.terms.term import Remark
+from app.stats.prediction import Remark
 
 
 def outside_range(data: Dataset, column: str, low: float, high: float) -> list[Remark]:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Literal
 
@@ -14,20 +13,11 @@ from app.errors import InvalidInput
 from app.frozen import Frozen
 from app.glm.design import Block
 from app.glm.observations import Observations
+from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
 MOST_PARAMETERS = 5_000
 Status = Literal["base", "estimated", "aliased", "no_claims"]
-
-
-@dataclass(frozen=True)
-class Remark:
-    """Something to say about some rows that were sent for scoring."""
-
-    rows: Positions
-    messages: Sequence[str] | str
-    """One for each row, or one for all."""
-    is_error: bool
 
 
 class Term(Frozen):

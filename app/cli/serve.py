@@ -1,0 +1,30 @@
+import socket
+import webbrowser
+from threading import Thread
+
+import uvicorn
+
+from app.errors import InvalidInput
+from app.settings import Settings
+from app.web.security import EVERY_ADDRESS
+from app.web.server import create_app
+
+
+def serve(settings: Settings) -> None:
+    is_ipv6 = ":" in settings.host
+    try:
+        listener = socket.create_server(
+            (settings.host, settings.port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET
+        )
+    except OSError as error:
+        cause = f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}."
+        raise InvalidInput(cause, "Choose another with --port or --host.") from None
+    # Accepted connections inherit this. Without it a small reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    app = create_app(settings)
+    host = "localhost" if settings.host in EVERY_ADDRESS else f"[{settings.host}]" if is_ipv6 else settings.host
+    url = f"http://{host}:{listener.getsockname()[1]}"
+    print(f"Ratecraft is at {url} and keeps its data in {settings.data_dir}. Press Ctrl+C to stop.", flush=True)
+    if not settings.no_browser:
+        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).run([listener])

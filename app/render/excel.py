@@ -1,0 +1,56 @@
+"""Results as Excel workbooks."""
+
+import re
+from collections.abc import Iterable
+from io import BytesIO
+from typing import Any
+
+import xlsxwriter
+
+from app.result import Style, Table
+
+MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_NUMBER_FORMATS: dict[Style, str] = {
+    "count": "#,##0",
+    "amount": "#,##0.0",
+    "money": "#,##0.00",
+    "ratio": "0.000",
+    "percent": "0.0%",
+    "change": "+0.0%;-0.0%;0.0%",
+    "p_value": "0.0000",
+}
+
+
+def new_workbook(target: BytesIO) -> Any:
+    """Users' text stays text in it: never a formula, a link or a number."""
+    return xlsxwriter.Workbook(target, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False})
+
+
+def add_sheet(workbook: Any, title: str) -> Any:
+    """A sheet named as near to the title as Excel allows."""
+    taken = {name.casefold() for name in workbook.sheetnames} | {"history"}
+    stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", title).strip()[:27] or "Sheet"
+    names = (stem if number == 1 else f"{stem} {number}" for number in range(1, len(taken) + 2))
+    sheet = workbook.add_worksheet(next(name for name in names if name.casefold() not in taken))
+    # XlsxWriter would still take "{=…}" for an array formula.
+    sheet.add_write_handler(str, lambda sheet, *arguments: sheet.write_string(*arguments))
+    return sheet
+
+
+def add_table(workbook: Any, table: Table) -> None:
+    sheet, bold = add_sheet(workbook, table.title), workbook.add_format({"bold": True, "bottom": 1})
+    for index, column in enumerate(table.columns):
+        style = workbook.add_format({"num_format": _NUMBER_FORMATS.get(column.style, "General")})
+        sheet.write(0, index, column.label, bold)
+        sheet.write_column(1, index, table.values(column.name), style)
+        longest = max((len(value) for value in table.values(column.name) if isinstance(value, str)), default=12)
+        sheet.set_column(index, index, min(max(longest, len(column.label)) + 2, 60))
+    sheet.freeze_panes(1, 0)
+
+
+def tables_as_workbook(tables: Iterable[Table]) -> bytes:
+    target = BytesIO()
+    with new_workbook(target) as workbook:
+        for table in tables:
+            add_table(workbook, table)
+    return target.getvalue()

@@ -1,0 +1,120 @@
+"""Taking data in, and looking after it."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from app import resources
+from app.analyses.dataset.subject import Book
+from app.data.dataset import Dataset
+from app.data.profile import profile
+from app.data.reading.files import read_file
+from app.data.reading.options import ReadOptions
+from app.data.role_proposal import propose_roles
+from app.data.roles import Roles, check_roles
+from app.errors import Conflict, listed
+from app.progress import report
+from app.services.naming import unused_name
+from app.services.workspace import Workspace
+from app.store.datasets import DatasetRecord
+from app.store.schema import new_id
+from app.threads import in_parallel
+
+
+def receive_file(
+    workspace: Workspace, file: BinaryIO, file_name: str, options: ReadOptions | None = None
+) -> Callable[[], DatasetRecord]:
+    """Keeps the upload, and returns the work of reading it, which may outlast the request."""
+    id = new_id()
+    folder = workspace.datasets.folder(id)
+    with folder.removed_on_failure():
+        folder.write_original(file)
+    file_name = re.split(r"[/\\]", file_name)[-1]
+    name = re.sub(r"(\.(csv|tsv|txt|gz|zip|parquet|xls[xmb]?|ods|sas7bdat))+$", "", file_name, flags=re.I)
+
+    def read() -> DatasetRecord:
+        with folder.removed_on_failure():
+            reading = read_file(folder.original, options, workspace.settings)
+            details = {"file_name": file_name, "read_with": reading.assumed, "notices": reading.notices}
+            return store_frame(workspace, id, name.strip() or "Dataset", reading.frame, details)
+
+    return read
+
+
+def store_frame(
+    workspace: Workspace, id: str, name: str, frame: pd.DataFrame, details: dict[str, Any], roles: Roles | None = None
+) -> DatasetRecord:
+    """Roles are proposed unless given."""
+    report(0.8, "Saving the table")
+    folder = workspace.datasets.folder(id)
+    dataset = Dataset.of(frame, id=id, split=details.get("split"))
+    with folder.removed_on_failure():
+        tasks: list[Callable[[], Any]] = [lambda: profile(dataset), lambda: folder.write_table(frame)]
+        columns, content_hash = in_parallel(lambda task: task(), tasks)
+        record = DatasetRecord(
+            **{"roles_confirmed": False, **details},
+            id=id,
+            name=unused_name(name, (each.name for each in list_datasets(workspace))),
+            created_at=datetime.now(UTC),
+            rows=dataset.rows,
+            content_hash=content_hash,
+            columns=columns,
+            roles=roles or propose_roles(dataset),
+        )
+        return workspace.datasets.add(record)
+
+
+def open_sample(workspace: Workspace) -> DatasetRecord:
+    """The simulated motor book."""
+    with (resources.SAMPLE_DATA / "motor_policies.csv.gz").open("rb") as file:
+        return receive_file(workspace, file, "Sample motor book.csv.gz")()
+
+
+def list_datasets(workspace: Workspace) -> list[DatasetRecord]:
+    return workspace.datasets.all()
+
+
+def get_dataset(workspace: Workspace, id: str) -> DatasetRecord:
+    return workspace.datasets.get(id)
+
+
+def open_dataset(workspace: Workspace, id: str) -> Book:
+    record = workspace.datasets.get(id)
+    head = workspace.datasets.folder(id).read_head
+    return Book(record.name, workspace.datasets.open(record), record.roles, record.columns, head)
+
+
+def confirm_roles(workspace: Workspace, id: str, roles: Roles) -> DatasetRecord:
+    check_roles(roles, workspace.datasets.open(workspace.datasets.get(id)))
+    return workspace.datasets.update(id, roles=roles.model_dump(), roles_confirmed=True)
+
+
+def rename_dataset(workspace: Workspace, id: str, name: str) -> DatasetRecord:
+    return workspace.datasets.update(id, name=name)
+
+
+def copy_dataset(workspace: Workspace, id: str) -> DatasetRecord:
+    source, copy_id = workspace.datasets.get(id), new_id()
+    name = unused_name(f"{source.name} (copy)", (each.name for each in list_datasets(workspace)))
+    folder = workspace.datasets.folder(copy_id)
+    with folder.removed_on_failure():
+        folder.copy_from(workspace.datasets.folder(id))
+        return workspace.datasets.add(source.replace(id=copy_id, name=name, created_at=datetime.now(UTC)))
+
+
+def dependents_of_dataset(workspace: Workspace, id: str) -> list[str]:
+    """What would be deleted with it."""
+    return [f"the model '{model.name}'" for model in workspace.models.latest(id)]
+
+
+def delete_dataset(workspace: Workspace, id: str, *, cascade: bool) -> None:
+    record = workspace.datasets.get(id)
+    if not cascade and (dependents := dependents_of_dataset(workspace, id)):
+        raise Conflict(
+            f"Deleting '{record.name}' would also delete {listed(dependents, 20)}.",
+            "Delete those first, or repeat the request with cascade=true.",
+        )
+    workspace.datasets.delete(id)

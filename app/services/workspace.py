@@ -1,0 +1,30 @@
+"""One data folder, open."""
+
+from sqlalchemy.orm import sessionmaker
+
+from app.errors import InvalidInput
+from app.services.jobs import Jobs
+from app.settings import Settings
+from app.store.database import open_database
+from app.store.datasets import DatasetStore
+from app.store.models import ModelStore
+
+
+class Workspace:
+    def __init__(self, settings: Settings) -> None:
+        try:
+            # Policy data is confidential, so other users of the machine get no access.
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            cause = f"The data folder {settings.data_dir} cannot be made: {error.strerror}."
+            raise InvalidInput(cause, "Choose another with --data-dir.") from error
+        self.settings = settings
+        self._engine = open_database(settings.data_dir / "ratecraft.sqlite")
+        sessions = sessionmaker(self._engine, expire_on_commit=False)
+        self.datasets = DatasetStore(sessions, settings.data_dir / "datasets")
+        self.models = ModelStore(sessions)
+        self.jobs = Jobs()
+
+    def close(self) -> None:
+        self.jobs.close()
+        self._engine.dispose()

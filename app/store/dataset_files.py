@@ -1,0 +1,83 @@
+"""A dataset's folder: its table as Parquet, and the file that it was read from."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from app.errors import NotFound
+
+
+class DatasetFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.original = path / "original"
+        self._table = path / "table.parquet"
+
+    @contextmanager
+    def removed_on_failure(self) -> Iterator[None]:
+        """Nothing refers to a folder until the database does, so its files are never seen half written."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            yield
+        except BaseException:
+            self.remove()
+            raise
+
+    def write_original(self, source: BinaryIO) -> None:
+        with _durable(self.original) as target:
+            shutil.copyfileobj(source, target, 1 << 20)
+
+    def write_table(self, frame: pd.DataFrame) -> str:
+        """Returns the SHA-256 of the file."""
+        table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        with _durable(self._table) as target:
+            pq.write_table(table, target, write_statistics=False)
+        with self._table.open("rb") as written:
+            return hashlib.file_digest(written, "sha256").hexdigest()
+
+    def copy_from(self, other: "DatasetFolder") -> None:
+        for file in other.path.iterdir():
+            with file.open("rb") as source, _durable(self.path / file.name) as target:
+                shutil.copyfileobj(source, target, 1 << 20)
+
+    def read_column(self, position: int) -> "pd.Series[Any]":
+        # By position: Parquet takes a dot in a name for a nested field.
+        with self._open() as file:
+            return _series(file.reader.read_column(position))
+
+    def read_head(self, rows: int) -> pd.DataFrame:
+        with self._open() as file:
+            batch = next(file.iter_batches(rows))
+        return pd.DataFrame({name: _series(batch[name]) for name in batch.column_names})
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def _open(self) -> pq.ParquetFile:
+        try:
+            return pq.ParquetFile(self._table)
+        except FileNotFoundError:
+            raise NotFound("The dataset's file is gone.", "It may have just been deleted.") from None
+
+
+def _series(column: Any) -> "pd.Series[Any]":
+    series: pd.Series[Any] = (
+        column.cast(pa.timestamp("s")) if pa.types.is_timestamp(column.type) else column
+    ).to_pandas()
+    return series
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[BinaryIO]:
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())

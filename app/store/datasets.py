@@ -1,0 +1,104 @@
+"""Stored datasets."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from app import memory
+from app.data.dataset import Dataset
+from app.data.profile import ColumnProfile
+from app.data.reading.options import ReadOptions
+from app.data.roles import Roles
+from app.frozen import Frozen
+from app.result import Notice
+from app.store.database import Sessions, require
+from app.store.dataset_files import DatasetFolder
+from app.store.schema import DatasetRow
+
+
+class DatasetDetails(Frozen):
+    """What never changes about a dataset."""
+
+    columns: list[ColumnProfile]
+    notices: list[Notice]
+    file_name: str | None = None
+    read_with: ReadOptions | None = None
+    """What was assumed in reading the file."""
+    split: str | None = None
+    """The column that marks training, validation and test rows."""
+
+
+class DatasetRecord(DatasetDetails):
+    id: str
+    name: str
+    created_at: datetime
+    rows: int
+    content_hash: str
+    """SHA-256 of the stored table."""
+    roles: Roles
+    roles_confirmed: bool
+
+
+class DatasetStore:
+    def __init__(self, sessions: Sessions, root: Path) -> None:
+        self._sessions = sessions
+        self._root = root
+
+    def folder(self, id: str) -> DatasetFolder:
+        return DatasetFolder(self._root / id)
+
+    def add(self, record: DatasetRecord) -> DatasetRecord:
+        """Its folder must be complete."""
+        details = record.model_dump(mode="json", include=set(DatasetDetails.model_fields))
+        row = DatasetRow(
+            **record.model_dump(include={"id", "name", "rows", "content_hash", "roles", "roles_confirmed"}),
+            created_at=record.created_at.replace(tzinfo=None),
+            details=details,
+        )
+        with self._sessions.begin() as session:
+            session.add(row)
+        return record
+
+    def get(self, id: str) -> DatasetRecord:
+        with self._sessions() as session:
+            return _record(require(session, DatasetRow, id, "dataset"))
+
+    def all(self) -> list[DatasetRecord]:
+        with self._sessions() as session:
+            return [_record(row) for row in session.scalars(select(DatasetRow).order_by(DatasetRow.created_at.desc()))]
+
+    def open(self, record: DatasetRecord) -> Dataset:
+        folder, types = self.folder(record.id), {column.name: column.type for column in record.columns}
+        position = {name: index for index, name in enumerate(types)}
+        return Dataset(
+            types, record.rows, lambda name: folder.read_column(position[name]), id=record.id, split=record.split
+        )
+
+    def update(self, id: str, **values: Any) -> DatasetRecord:
+        with self._sessions.begin() as session:
+            row = require(session, DatasetRow, id, "dataset")
+            for name, value in values.items():
+                setattr(row, name, value)
+            return _record(row)
+
+    def delete(self, id: str) -> None:
+        """With its models."""
+        with self._sessions.begin() as session:
+            session.delete(require(session, DatasetRow, id, "dataset"))
+        self.folder(id).remove()
+        memory.forget(id)
+
+
+def _record(row: DatasetRow) -> DatasetRecord:
+    return DatasetRecord(
+        **row.details,
+        id=row.id,
+        name=row.name,
+        created_at=row.created_at.replace(tzinfo=UTC),
+        rows=row.rows,
+        content_hash=row.content_hash,
+        roles=Roles(**row.roles),
+        roles_confirmed=row.roles_confirmed,
+    )

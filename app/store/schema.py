@@ -1,0 +1,64 @@
+"""The database's tables. A change here needs a migration."""
+
+from datetime import UTC, datetime
+from secrets import token_hex
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+def new_id() -> str:
+    return token_hex(6)
+
+
+def now() -> datetime:
+    """In UTC, without a zone, as every database stores it."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class Base(DeclarativeBase):
+    # SQLite can only alter a constraint that has a name.
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(column_0_label)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+
+
+class DatasetRow(Base):
+    __tablename__ = "datasets"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    rows: Mapped[int] = mapped_column(BigInteger)
+    content_hash: Mapped[str]
+    roles: Mapped[dict[str, Any]] = mapped_column(JSON)
+    roles_confirmed: Mapped[bool]
+    details: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class ModelRow(Base):
+    """One version of a model. Its numbers never change."""
+
+    __tablename__ = "models"
+    __table_args__ = (UniqueConstraint("line", "version"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"), index=True)
+    line: Mapped[str]
+    """The id of the model's first version."""
+    version: Mapped[int]
+    parent_id: Mapped[str | None]
+    note: Mapped[str]
+    outline: Mapped[dict[str, Any]] = mapped_column(JSON)
+    """The spec, fit and notices: all that a list needs."""
+    estimates: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True, deferred_group="numbers")
+    covariance: Mapped[bytes] = mapped_column(deferred=True, deferred_group="numbers")
+    """The lower triangle by rows, as little-endian float64."""

@@ -1,0 +1,28 @@
+"""The REST API."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from app import __version__
+from app.web.api import datasets, jobs, models
+from app.web.problems import MEDIA_TYPE, Problem
+
+PREFIX = "/api/v1"
+DESCRIPTION = """Upload a policy file to `/datasets`, fit a spec at `/models`, then read its analyses or rate new rows.
+
+Bad input gets 422 as `application/problem+json`. With the header `Prefer: respond-async`, long work answers 202 and
+a job. Any analysis downloads with `format=csv` or `format=xlsx`."""
+
+_REFUSAL: dict[str, Any] = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+router = APIRouter(prefix=PREFIX, responses={"4XX": _REFUSAL})
+
+
+@router.get("/health", tags=["Server"])
+async def health() -> dict[str, str]:
+    """200 once the server can work."""
+    return {"status": "ok", "version": __version__}
+
+
+for part in (datasets, models, jobs):
+    router.include_router(part.router)

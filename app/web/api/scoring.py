@@ -1,0 +1,44 @@
+"""The bodies and replies of routes that rate rows."""
+
+from fastapi import Response, UploadFile
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict
+
+from app.render import csv_file
+from app.result import Cell
+from app.services.scoring import Rater, score_file
+from app.services.workspace import Workspace
+from app.web.downloads import attachment, on_disk
+
+
+class RowsToRate(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"rows": [{"region": "North", "driver_age": 23, "exposure": 0.5}]}]},
+    )
+
+    rows: list[dict[str, Cell]]
+
+
+class RatedRow(BaseModel):
+    """A row has either a rate or an error."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    rate: float | None = None
+    """Per unit of exposure, offsets included."""
+    expected: float | None = None
+    """The rate times the row's exposure, if it has one."""
+    note: str | None = None
+    error: str | None = None
+
+
+class RatedRows(BaseModel):
+    rows: list[RatedRow]
+
+
+def scored_file_reply(workspace: Workspace, rater: Rater, file: UploadFile) -> Response:
+    with on_disk(file) as path:
+        scored = score_file(rater, path, workspace.settings)
+    headers = attachment(f"{(file.filename or 'rows').split('.')[0]} rated.csv") | {"Unrated-Rows": str(scored.unrated)}
+    return StreamingResponse(csv_file.frame_as_csv(scored.frame), media_type=csv_file.MEDIA_TYPE, headers=headers)

@@ -1,0 +1,61 @@
+"""Forms parse into the same types as JSON bodies do: `terms.0.column` names a place in the nested value."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+from pydantic import TypeAdapter, ValidationError
+
+from app.errors import InvalidInput, invalid_fields
+
+T = TypeVar("T")
+
+
+def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Empty fields are left out. A name ending in `[]` collects a list, and one ending in `:json` holds JSON."""
+    root: dict[str, Any] = {}
+    try:
+        for name, value in fields:
+            if value == "":
+                continue
+            if name.endswith(":json"):
+                name, value = name.removesuffix(":json"), json.loads(value)
+            *parents, last = name.split(".", 8)
+            place = root
+            for parent in parents:
+                place = place.setdefault(parent, {})
+            if last.endswith("[]"):
+                place.setdefault(last.removesuffix("[]"), []).append(value)
+            else:
+                place[last] = value
+    except (ValueError, TypeError, AttributeError):
+        raise InvalidInput("The form is damaged.", "Reload the page and try again.") from None
+    return root
+
+
+def rows_of(form: dict[str, Any], name: str) -> dict[str, dict[str, Any]]:
+    """Takes out the repeated rows `name.0.…`, `name.1.…`, by their numbers in the form."""
+    rows = form.pop(name, {})
+    return {key: row for key, row in rows.items() if isinstance(row, dict)} if isinstance(rows, dict) else {}
+
+
+def parse(kind: type[T] | Any, value: Any) -> T:
+    try:
+        parsed: T = TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise invalid_fields(error) from None
+    return parsed
+
+
+def number_list(text: str) -> list[str]:
+    """Numbers as typed between commas, semicolons or spaces."""
+    return text.replace(",", " ").replace(";", " ").split()
+
+
+async def _form(request: Request) -> dict[str, Any]:
+    # A row for each of 2,000 columns has more fields than Starlette expects.
+    return nest((await request.form(max_fields=50_000)).multi_items())
+
+
+Form = Annotated[dict[str, Any], Depends(_form)]

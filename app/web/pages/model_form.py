@@ -1,0 +1,129 @@
+"""The form that sets up a model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from app.data.columns import label_of
+from app.data.filters import OPERATOR_WORDS
+from app.errors import InvalidInput
+from app.glm.proposal import GOAL_NAMES, Candidate, Goal, possible_goals
+from app.glm.spec import ModelSpec
+from app.glm.terms.catalogue import AnyTermSpec
+from app.services import datasets, models
+from app.services.workspace import Workspace
+from app.store.datasets import DatasetRecord
+from app.web.dependencies import Open
+from app.web.pages.forms import Form, number_list, parse, rows_of
+from app.web.pages.templating import fragment, go_to, page
+from app.web.pages.waiting import panel, patiently
+
+router = APIRouter(prefix="/models/new")
+
+# What each choice in a term's menu stands for.
+TREATMENTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "factor": ("Factor", {"kind": "factor"}),
+    "bands": ("Bands", {"kind": "bands"}),
+    "linear": ("Straight line", {"kind": "linear", "transform": None}),
+    "log": ("Line in its log", {"kind": "linear", "transform": "log"}),
+}
+
+
+@dataclass(frozen=True)
+class TermRow:
+    term: AnyTermSpec
+    is_ticked: bool
+    note: str = ""
+
+    @property
+    def treatment(self) -> str:
+        return _treatment_of(self.term.model_dump())
+
+    @property
+    def cuts(self) -> str:
+        return ", ".join(map(label_of, getattr(self.term, "cuts", None) or ()))
+
+
+@router.get("")
+def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like: str = "") -> Response:
+    """`like` is a model to start from."""
+    start = models.get_model(workspace, like).spec if like else None
+    every = datasets.list_datasets(workspace)
+    if not every:
+        return RedirectResponse("/datasets")
+    record = datasets.get_dataset(workspace, start.dataset if start else dataset or every[0].id)
+    goals = possible_goals(record.roles)
+    goal = None if start else goal or next(iter(goals), None)
+
+    def render() -> Any:
+        spec, rows, excluded = _starting_point(workspace, record, goal, start)
+        context = {"treatments": TREATMENTS, "operators": OPERATOR_WORDS, "like": like}
+        return fragment("models/form.html", dataset=record, spec=spec, rows=rows, excluded=excluded, **context)
+
+    context: dict[str, Any] = {"goal": goal, "goals": goals, "goal_names": GOAL_NAMES, "start": start}
+    return page("models/new.html", dataset=record, datasets=every, form=panel(workspace, render), **context)
+
+
+def _starting_point(
+    workspace: Workspace, record: DatasetRecord, goal: Goal | None, start: ModelSpec | None
+) -> tuple[ModelSpec | None, list[TermRow], dict[str, str]]:
+    candidates: list[Candidate]
+    if goal:
+        proposal = models.propose_model(workspace, record.id, goal)
+        rows = [TermRow(each.term, each.proposed, each.reason) for each in proposal.candidates]
+        return proposal.spec, rows, proposal.excluded
+    candidates, excluded = models.candidate_terms(workspace, record.id, start)
+    rows = [TermRow(term, True) for term in (start.terms if start else ())]
+    used = {row.term.title for row in rows}
+    return (
+        start,
+        rows + [TermRow(each.term, False, each.reason) for each in candidates if each.term.title not in used],
+        excluded,
+    )
+
+
+@router.post("")
+def fit(workspace: Open, form: Form) -> Response:
+    like = form.pop("like", None)
+    rows = {name: rows_of(form, name) for name in ("terms", "offsets", "filter")}
+    rows["terms"] = {key: _term(row) for key, row in rows["terms"].items() if "use" in row}
+    rows["filter"] = {key: condition_of(row) for key, row in rows["filter"].items() if "column" in row}
+    rows["offsets"] = {key: row for key, row in rows["offsets"].items() if "column" in row}
+
+    def work() -> Response:
+        try:
+            spec: ModelSpec = parse(ModelSpec, form | {name: list(each.values()) for name, each in rows.items()})
+            record = models.refit_model(workspace, like, spec) if like else models.create_model(workspace, spec)
+        except InvalidInput as error:
+            # The spec counts only the rows that are in use; the form counts them all.
+            name, _, rest = (error.field or "").partition(".")
+            if name in rows and rest:
+                error.field = f"{name}.{list(rows[name])[int(rest.split('.')[0])]}"
+            raise
+        return go_to(f"/models/{record.id}/relativities")
+
+    return patiently(workspace, work)
+
+
+def condition_of(row: dict[str, Any]) -> dict[str, Any]:
+    """A filter from its row of a form, where a list is typed with semicolons."""
+    if row.get("op") in ("in", "not_in") and isinstance(row.get("value"), str):
+        return row | {"value": [value.strip() for value in row["value"].split(";") if value.strip()]}
+    return row
+
+
+def _treatment_of(term: dict[str, Any]) -> str:
+    return next((key for key, (_, fields) in TREATMENTS.items() if fields.items() <= term.items()), "")
+
+
+def _term(row: dict[str, Any]) -> dict[str, Any]:
+    """The row's term as it came, with its groups and the like, unless its treatment was changed."""
+    term: dict[str, Any] = parse(dict[str, Any], row.get("spec", {}))
+    treatment = str(row.get("treatment", ""))
+    if treatment in TREATMENTS and treatment != _treatment_of(term):
+        term = {"column": term.get("column"), "name": term.get("name"), **TREATMENTS[treatment][1]}
+    if term.get("kind") == "bands":
+        term["cuts"] = number_list(str(row.get("cuts", ""))) or None
+    return term | ({"base": row.get("base")} if "column" in term else {})

@@ -1,0 +1,117 @@
+import json
+import shlex
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from app.analyses.analysis import Analysis, find
+from app.analyses.model.catalogue import MODEL_ANALYSES
+from app.analyses.model.relativities import RELATIVITIES
+from app.analyses.model.subject import ModelOnData
+from app.glm.edits import Edit
+from app.services import datasets, models
+from app.services.naming import Rename
+from app.services.workspace import Workspace
+from app.web.dependencies import Open
+from app.web.pages.analyses import Tab, tabs_of, view_of
+from app.web.pages.forms import Form, parse
+from app.web.pages.templating import go_to, page
+from app.web.pages.waiting import patiently
+
+router = APIRouter(prefix="/models")
+
+_OWN_TABS = {"score": "Score", "spec": "Spec"}
+
+
+def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | str) -> dict[str, Any]:
+    """What the heading and tabs of every model page need."""
+    record, subject, url = models.get_model(workspace, id), models.open_model(workspace, id), f"/models/{id}"
+    tabs = tabs_of(MODEL_ANALYSES, subject, url, None if isinstance(current, str) else current)
+    tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in _OWN_TABS.items()]
+    dataset = datasets.get_dataset(workspace, record.spec.dataset)
+    return {"model": record, "subject": subject, "dataset": dataset, "tabs": tabs}
+
+
+@router.get("")
+def list_models(workspace: Open) -> Response:
+    by_id = {dataset.id: dataset for dataset in datasets.list_datasets(workspace)}
+    return page("models/list.html", models=models.list_models(workspace), datasets=by_id)
+
+
+@router.get("/{id}")
+def model_home(workspace: Open, id: str) -> Response:
+    return RedirectResponse(f"/models/{models.get_model(workspace, id).id}/relativities")
+
+
+@router.post("/{id}/edits")
+def edit(workspace: Open, id: str, form: Form) -> Response:
+    change: Edit = parse(Edit, form.get("edit"))
+    return patiently(workspace, lambda: go_to(f"/models/{models.edit_model(workspace, id, change).id}/relativities"))
+
+
+@router.post("/{id}/rename")
+def rename(workspace: Open, id: str, form: Form) -> Response:
+    body: Rename = parse(Rename, form)
+    models.rename_model(workspace, id, body.name)
+    return Response(status_code=204, headers={"HX-Refresh": "true"})
+
+
+@router.post("/{id}/copy")
+def copy(workspace: Open, id: str) -> Response:
+    return go_to(f"/models/{models.copy_model(workspace, id).id}/relativities")
+
+
+@router.get("/{id}/delete")
+def confirm_deletion(workspace: Open, id: str) -> Response:
+    name = models.get_model(workspace, id).name
+    return page(
+        "delete.html",
+        section="models",
+        noun="model and all its versions",
+        name=name,
+        url=f"/models/{id}",
+        dependents=[],
+    )
+
+
+@router.post("/{id}/delete")
+def delete(workspace: Open, id: str) -> Response:
+    models.delete_model(workspace, id)
+    return go_to("/models")
+
+
+@router.get("/{id}/spec")
+def spec_page(workspace: Open, request: Request, id: str) -> Response:
+    frame = model_frame(workspace, id, "spec")
+    spec = frame["model"].spec.model_dump(mode="json", exclude_none=True)
+    body = shlex.quote(json.dumps(spec, ensure_ascii=False))
+    address = shlex.quote(f"{request.base_url}api/v1/models")
+    curl = f"curl {address} \\\n  -H 'Content-Type: application/json' \\\n  -d {body}"
+    return page(
+        "models/spec.html", **frame, title="Spec", spec=json.dumps(spec, indent=2, ensure_ascii=False), curl=curl
+    )
+
+
+@router.get("/{id}/score")
+def score_page(workspace: Open, id: str) -> Response:
+    return page("models/score.html", **model_frame(workspace, id, "score"), title="Score")
+
+
+@router.get("/{id}/relativities")
+def relativities_page(workspace: Open, id: str, term: str = "") -> Response:
+    frame = model_frame(workspace, id, RELATIVITIES)
+    subject: ModelOnData = frame["subject"]
+    term = term or next(iter(subject.choices("terms")), "")
+    view = view_of(
+        workspace, MODEL_ANALYSES, RELATIVITIES, subject, f"/models/{id}", {"term": term}, "models/term.html"
+    )
+    return page("models/relativities.html", **frame, view=view, title="Relativities", chosen=term)
+
+
+@router.get("/{id}/{name}")
+def analysis_page(workspace: Open, request: Request, id: str, name: str) -> Response:
+    analysis = find(MODEL_ANALYSES, name)
+    frame = model_frame(workspace, id, analysis)
+    view = view_of(workspace, MODEL_ANALYSES, analysis, frame["subject"], f"/models/{id}", request.query_params)
+    return page("models/analysis.html", **frame, view=view, title=analysis.title)

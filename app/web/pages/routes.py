@@ -1,0 +1,24 @@
+"""The pages."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from app.web.pages import datasets, model_form, models, waiting
+from app.web.pages.templating import page
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/")
+async def home() -> Response:
+    return RedirectResponse("/datasets")
+
+
+@router.get("/docs")
+def api_docs() -> Response:
+    return page("api_docs.html")
+
+
+# Fixed paths come before those that end in an analysis's name.
+for part in (model_form, datasets, models, waiting):
+    router.include_router(part.router)

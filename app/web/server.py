@@ -1,0 +1,57 @@
+"""The web application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from app import __version__
+from app.services.workspace import Workspace
+from app.settings import Settings
+from app.web import assets
+from app.web.api import routes as api
+from app.web.pages import routes as pages
+from app.web.pages.templating import page
+from app.web.problems import HANDLED_ERRORS, problem_of
+from app.web.security import SameSiteOnly, allowed_hosts
+
+
+def create_app(settings: Settings) -> FastAPI:
+    workspace = Workspace(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        workspace.close()
+
+    app = FastAPI(
+        title="Ratecraft",
+        version=__version__,
+        description=api.DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=settings.max_request_bytes,
+        separate_input_output_schemas=False,
+        # Nothing about a request leaves this machine, whatever OTEL_* variables it has.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.workspace = workspace
+    for router in (api.router, pages.router, assets.router):
+        app.include_router(router)
+    for kind in HANDLED_ERRORS:
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts(settings), www_redirect=False)
+    app.add_middleware(SameSiteOnly)
+    return app
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    problem = problem_of(error)
+    is_navigation = request.headers.get("sec-fetch-mode") == "navigate" or "text/html" in request.headers.get(
+        "accept", ""
+    )
+    if is_navigation and "hx-request" not in request.headers and not request.url.path.startswith(api.PREFIX):
+        return page("problem.html", status_code=problem.status, problem=problem)
+    return problem.response()

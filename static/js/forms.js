@@ -1,0 +1,95 @@
+// What forms share: errors beside their fields, rows to add and remove, and fields that depend on others.
+
+function clearProblems(scope) {
+  scope.querySelectorAll(".problem[data-from-reply]").forEach((box) => box.remove());
+  scope.querySelectorAll("[aria-invalid]").forEach((field) => field.removeAttribute("aria-invalid"));
+}
+
+// The most specific visible field: "terms.2.cuts.0" is shown at "terms.2.cuts", or else in the row "terms.2".
+function fieldFor(form, path) {
+  const fields = [...form.elements].filter((field) => field.name && field.type !== "file" && field.checkVisibility());
+  for (const parts = path.split("."); parts.length; parts.pop()) {
+    const name = parts.join(".");
+    const found = fields.find((field) => field.name === name) ?? (parts.length > 1 && fields.find((field) => field.name.startsWith(`${name}.`)));
+    if (found) return found;
+  }
+}
+
+function showProblem(source, text) {
+  let problem;
+  try {
+    problem = JSON.parse(text);
+  } catch {
+    problem = { cause: text || "The server did not answer.", remedy: text ? "" : "Check that it is still running." };
+  }
+  const form = source.closest("form");
+  const status = form?.querySelector(".status") ?? document.getElementById("page-status");
+  source.closest(".progress")?.remove();
+  clearProblems(form ?? status);
+
+  const box = Object.assign(document.createElement("p"), { className: "problem", role: "alert" });
+  box.dataset.fromReply = "";
+  box.append(Object.assign(document.createElement("strong"), { textContent: problem.cause }), ` ${problem.remedy}`);
+  const conditions = form?.querySelector('[data-repeated="filter"]');
+  if (problem.suggested_filter && conditions) {
+    const fix = Object.assign(document.createElement("button"), { type: "button", textContent: "Leave those rows out and fit" });
+    fix.onclick = () => {
+      addRow(conditions).querySelectorAll("[name]").forEach((field) => (field.value = problem.suggested_filter[field.name.split(".").pop()] ?? ""));
+      form.requestSubmit();
+    };
+    box.append(fix);
+  }
+
+  const field = form && problem.field && fieldFor(form, problem.field);
+  if (field) {
+    field.ariaInvalid = "true";
+    const holder = field.closest("td, .row, .fields, .inline");
+    holder ? holder.append(box) : (field.closest(".pair") ?? field.closest("label") ?? field).after(box);
+    field.focus({ preventScroll: true });
+  } else if (form && !form.contains(status)) {
+    form.append(box);
+  } else {
+    status.replaceChildren(box);
+  }
+  box.scrollIntoView({ block: "center" });
+}
+
+function addRow(group) {
+  const template = group.querySelector(":scope > template");
+  const row = template.content.firstElementChild.cloneNode(true);
+  group.dataset.next = Number(group.dataset.next ?? group.children.length) + 1;
+  row.querySelectorAll("[name]").forEach((field) => (field.name = field.name.replace("#", group.dataset.next)));
+  template.before(row);
+  return row;
+}
+
+// data-when="family=tweedie|gamma" shows an element, and sends its fields, only for those values.
+function showDependentFields() {
+  for (const dependent of document.querySelectorAll("[data-when]")) {
+    const [name, values] = dependent.dataset.when.split("=");
+    dependent.hidden = !values.split("|").includes(dependent.closest("form").elements[name]?.value);
+    for (const field of [dependent, ...dependent.querySelectorAll("[name]")]) field.disabled = Boolean(field.closest("[data-when][hidden]"));
+  }
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-add-row]")) addRow(target.parentElement).querySelector("[name]").focus();
+  if (target.matches("[data-remove-row]")) target.closest(".row").remove();
+  if (target.matches("[data-copy]")) {
+    navigator.clipboard.writeText(target.closest(".card").querySelector("pre").textContent).then(() => (target.textContent = "Copied"));
+  }
+  document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu.contains(target) || !target.isConnected));
+});
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = false));
+});
+document.addEventListener("change", ({ target }) => {
+  showDependentFields();
+  if (target.form?.matches("[data-submit-on-change]")) target.form.requestSubmit();
+});
+document.addEventListener("htmx:before:request", ({ target }) => target.matches("form") && clearProblems(target));
+document.addEventListener("htmx:response:error", ({ target, detail }) => showProblem(target, detail.ctx.text));
+document.addEventListener("htmx:error", ({ target, detail }) => detail.error instanceof TypeError && target instanceof Element && showProblem(target, ""));
+document.addEventListener("upload:refused", ({ target, detail }) => showProblem(target, detail));
+document.addEventListener("htmx:after:swap", showDependentFields);
+showDependentFields();
