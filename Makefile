@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := -m pip --disable-pip-version-check
+# Pinned ahead of the features that will depend on them.
+ALSO_PINNED := axe-playwright-python pyreadstat python-calamine scikit-learn sqlglot
+
+.PHONY: run test lint benchmark constraints
+
+run: $(VENV)/.installed
+	$(BIN)/ratecraft serve $(ARGS)
+
+test: $(VENV)/.installed-test
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: $(VENV)/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.installed-peers
+	$(BIN)/python -m benchmarks.fit_speed $(ARGS)
+
+# Pins the newest versions allowed. A fresh environment keeps stray packages out of the list.
+constraints:
+	set -e; fresh=$$(mktemp -d); trap 'rm -rf "$$fresh"' EXIT; \
+	$(PYTHON) -m venv "$$fresh"; \
+	"$$fresh/bin/python" $(PIP) install --quiet --no-compile -e '.[test,lint,peers]' $(ALSO_PINNED); \
+	echo '# Written by `make constraints`.' > "$$fresh/pins"; \
+	"$$fresh/bin/python" $(PIP) list --format freeze --exclude-editable --exclude pip --exclude setuptools >> "$$fresh/pins"; \
+	cp "$$fresh/pins" constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python $(PIP) install -c constraints.txt -e .
+	touch $@
+
+# One stamp for each extra, so that serving does not wait for the test tools.
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python $(PIP) install -c constraints.txt -e '.[$*]'
+	touch $@ $(VENV)/.installed
