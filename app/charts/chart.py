@@ -111,9 +111,9 @@ def chart(
     if volumes := [trace for trace in traces if trace.get("yaxis") == "y2"]:
         tallest = max((value or 0 for value in volumes[0]["y"]), default=1)
         # The lines overlay the bars, not the reverse, so that they are drawn on top.
-        layout["yaxis"]["overlaying"] = "y2"
+        layout["yaxis"] |= {"overlaying": "y2", "tickmode": "auto", "showgrid": True}
         layout["yaxis2"] = {"title": {"text": volumes[0]["name"]}, "side": "right", "showgrid": False}
-        layout["yaxis2"] |= {"range": [0, 2.6 * tallest], "fixedrange": True, "zeroline": False}
+        layout["yaxis2"] |= {"range": [0, 3 * tallest], "fixedrange": True, "nticks": 5, "zeroline": False}
     return Chart(title, {"data": list(traces), "layout": layout}, is_wide)
 
 

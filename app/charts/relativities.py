@@ -69,6 +69,9 @@ def _rate(table: Table, x: list[Any], name: str, draw: Any) -> Trace:
         hovertemplate="%{y:.3f} (rate %{customdata:,.4~r})",
     )
     trace["line"] |= {"width": 1.5, "dash": "solid" if name == "observed" else "dash"}
+    if name == "fitted":
+        # Poisson's fitted rates equal the observed ones, which must still show through.
+        trace["marker"] |= {"symbol": "circle-open", "size": 9}
     return trace
 
 

@@ -72,7 +72,7 @@ def score(
     ] = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Write a file's rows with a rate for each, or the reason why it has none."""
+    """Write a file's rows, each with its rate or an error."""
     from app.cli.score import score
 
     with _explained():

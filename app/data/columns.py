@@ -61,7 +61,7 @@ def as_numbers(column: "pd.Series[Any] | pd.Index[Any]") -> Floats:
     """Numbers as they are, and dates as years with a fraction, so that they can be banded or trended."""
     if type_of(column) == "date":
         dates = pd.DatetimeIndex(column)
-        return np.asarray(dates.year + (dates.dayofyear - 1) / (365 + dates.is_leap_year), dtype=np.float64)
+        return np.asarray(dates.year + (dates.day_of_year - 1) / (365 + dates.is_leap_year), dtype=np.float64)
     return np.asarray(column, dtype=np.float64)
 
 

@@ -75,9 +75,12 @@ def _of_coded(coded: CodedColumn, column_type: ColumnType) -> dict[str, Any]:
         commonest = present[np.argsort(-counts[present], kind="stable")[:_HISTOGRAM_BARS]]
         return figures | {"histogram": counts[commonest].tolist(), "commonest": coded.labels(commonest[:5])}
     numbers, rows = coded.numbers()[present], counts[present]
-    span = numbers[-1] / 2 - numbers[0] / 2 or 1
-    bars = min(_HISTOGRAM_BARS, len(present))
-    bar = np.minimum((numbers / 2 - numbers[0] / 2) / span * bars, bars - 1).astype(int)
+    span, bars = numbers[-1] / 2 - numbers[0] / 2 or 1, min(_HISTOGRAM_BARS, len(present))
+    if np.all(numbers == np.round(numbers)) and span < 500:
+        # Whole steps, or some bars would hold two values and others three.
+        bar = ((numbers - numbers[0]) // np.ceil((2 * span + 1) / _HISTOGRAM_BARS)).astype(int)
+    else:
+        bar = np.minimum((numbers / 2 - numbers[0] / 2) / span * bars, bars - 1).astype(int)
     figures["histogram"] = np.bincount(bar, rows).astype(int).tolist()
     if column_type == "number":
         figures |= {"min": numbers[0], "max": numbers[-1], **_total_and_mean((numbers * rows).sum(), rows.sum())}

@@ -11,6 +11,7 @@ const AXIS = {
   linecolor: "var(--border)",
   zerolinecolor: "var(--border)",
   automargin: true,
+  ticklabelstandoff: 5,
   title: { standoff: 10 },
 };
 const LOOK = {

@@ -15,6 +15,9 @@ function save(request, status) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   const unrated = Number(request.getResponseHeader("Unrated-Rows"));
   status.textContent = `Saved “${name}”. ${unrated ? `Rows without a rate: ${unrated.toLocaleString("en")}. The error column says why.` : "Every row has a rate."}`;
+  for (const { message } of JSON.parse(request.getResponseHeader("Notices"))) {
+    status.append(Object.assign(document.createElement("p"), { className: "notices", textContent: message }));
+  }
 }
 
 function send(form) {

@@ -1,5 +1,7 @@
 """The bodies and replies of routes that rate rows."""
 
+import json
+
 from fastapi import Response, UploadFile
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict
@@ -40,5 +42,7 @@ class RatedRows(BaseModel):
 def scored_file_reply(workspace: Workspace, rater: Rater, file: UploadFile) -> Response:
     with on_disk(file) as path:
         scored = score_file(rater, path, workspace.settings)
-    headers = attachment(f"{(file.filename or 'rows').split('.')[0]} rated.csv") | {"Unrated-Rows": str(scored.unrated)}
+    headers = attachment(f"{(file.filename or 'rows').split('.')[0]} rated.csv")
+    headers["Unrated-Rows"] = str(scored.unrated)
+    headers["Notices"] = json.dumps([{"code": each.code, "message": each.message[:400]} for each in scored.notices[:8]])
     return StreamingResponse(csv_file.frame_as_csv(scored.frame), media_type=csv_file.MEDIA_TYPE, headers=headers)
