@@ -1,0 +1,15 @@
+"""Every kind of step, in the order of the menu. Each has its form in templates/steps/, named after its kind."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field
+
+from app.data.preparation.filter_rows import FilterRows
+from app.data.preparation.split import Split
+from app.data.preparation.step import Step
+
+AnyStep = Annotated[
+    FilterRows | Split,
+    Field(discriminator="kind"),
+]
+STEP_KINDS: dict[str, type[Step]] = {step.model_fields["kind"].default: step for step in get_args(get_args(AnyStep)[0])}
