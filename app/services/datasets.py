@@ -1,18 +1,14 @@
-"""Taking data in, and looking after it."""
+"""Storing datasets, and looking after them."""
 
-import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, BinaryIO
+from typing import Any
 
 import pandas as pd
 
-from app import resources
 from app.analyses.dataset.subject import Book
 from app.data.dataset import Dataset
 from app.data.profile import profile
-from app.data.reading.files import read_file
-from app.data.reading.options import ReadOptions
 from app.data.role_proposal import propose_roles
 from app.data.roles import Roles, check_roles
 from app.errors import Conflict, listed
@@ -22,26 +18,6 @@ from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.store.schema import new_id
 from app.threads import in_parallel
-
-
-def receive_file(
-    workspace: Workspace, file: BinaryIO, file_name: str, options: ReadOptions | None = None
-) -> Callable[[], DatasetRecord]:
-    """Keeps the upload, and returns the work of reading it, which may outlast the request."""
-    id = new_id()
-    folder = workspace.datasets.folder(id)
-    with folder.removed_on_failure():
-        folder.write_original(file)
-    file_name = re.split(r"[/\\]", file_name)[-1]
-    name = re.sub(r"(\.(csv|tsv|txt|gz|zip|parquet|xls[xmb]?|ods|sas7bdat))+$", "", file_name, flags=re.I)
-
-    def read() -> DatasetRecord:
-        with folder.removed_on_failure():
-            reading = read_file(folder.original, options, workspace.settings)
-            details = {"file_name": file_name, "read_with": reading.assumed, "notices": reading.notices}
-            return store_frame(workspace, id, name.strip() or "Dataset", reading.frame, details)
-
-    return read
 
 
 def store_frame(
@@ -65,12 +41,6 @@ def store_frame(
             roles=roles or propose_roles(dataset),
         )
         return workspace.datasets.add(record)
-
-
-def open_sample(workspace: Workspace) -> DatasetRecord:
-    """The simulated motor book."""
-    with (resources.SAMPLE_DATA / "motor_policies.csv.gz").open("rb") as file:
-        return receive_file(workspace, file, "Sample motor book.csv.gz")()
 
 
 def list_datasets(workspace: Workspace) -> list[DatasetRecord]:

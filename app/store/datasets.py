@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import select
 
 from app import memory
@@ -28,6 +29,14 @@ class DatasetDetails(Frozen):
     """What was assumed in reading the file."""
     split: str | None = None
     """The column that marks training, validation and test rows."""
+    split_id: str | None = None
+    """The id of the dataset in which the split was made. Those that share it share their test rows."""
+    source: str | None = None
+    """The id of the dataset that it was prepared from, which may since have been deleted."""
+    steps: tuple[str, ...] = ()
+    """Every step since the file was read, in words."""
+    uncapped: dict[str, str] = Field(default_factory=dict)
+    """For each column of capped amounts, the column that holds them whole."""
 
 
 class DatasetRecord(DatasetDetails):

@@ -7,3 +7,4 @@ from app.analyses.dataset.subject import Book
 DATASET_ANALYSES: list[Analysis[Book]] = [
     PREVIEW,
 ]
+EXPLORATIONS: list[Analysis[Book]] = []

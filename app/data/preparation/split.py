@@ -112,8 +112,9 @@ class Split(Step):
                 part_of[level_key(level)] = index
         part = np.array([part_of.get(level_key(label), -1) for label in labels])[coded.codes]
         if (part < 0).any():
+            unknown = coded.labels(np.unique(coded.codes[part < 0]).astype(np.intp))
             raise InvalidInput(
-                f"'{self.column}' holds {listed(coded.labels(np.unique(coded.codes[part < 0]).astype(np.intp)))}, which name no part.",
+                f"'{self.column}' holds {listed(unknown)}, which name no part.",
                 "Say which values are validation and which are test.",
                 field="validation_levels",
             )

@@ -1,30 +1,15 @@
-from typing import Any
+from fastapi import APIRouter
 
-from fastapi import APIRouter, UploadFile
-
-from app.analyses.dataset.catalogue import DATASET_ANALYSES
+from app.analyses.dataset.catalogue import DATASET_ANALYSES, EXPLORATIONS
 from app.data.roles import Roles
 from app.glm.proposal import Goal, Proposal
 from app.services import datasets, models
 from app.services.naming import Rename
 from app.store.datasets import DatasetRecord
 from app.web.api.analyses import add_analysis_routes
-from app.web.api.jobs import ACCEPTED, NowOrLater
-from app.web.dependencies import MAX_UPLOAD_BYTES, Open
+from app.web.dependencies import Open
 
 router = APIRouter(prefix="/datasets", tags=["Datasets"])
-
-
-@router.post("", status_code=201, response_model=DatasetRecord, responses=ACCEPTED, max_body_size=MAX_UPLOAD_BYTES)
-def upload_dataset(workspace: Open, run: NowOrLater, file: UploadFile) -> Any:
-    """Reads a file, profiles its columns and proposes their roles."""
-    return run(datasets.receive_file(workspace, file.file, file.filename or ""))
-
-
-@router.post("/sample", status_code=201)
-def open_sample(workspace: Open) -> DatasetRecord:
-    """Adds the simulated motor book."""
-    return datasets.open_sample(workspace)
 
 
 @router.get("")
@@ -64,4 +49,4 @@ def delete_dataset(workspace: Open, id: str, cascade: bool = False) -> None:
     datasets.delete_dataset(workspace, id, cascade=cascade)
 
 
-add_analysis_routes(router, DATASET_ANALYSES, datasets.open_dataset)
+add_analysis_routes(router, [*DATASET_ANALYSES, *EXPLORATIONS], datasets.open_dataset)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.analyses.analysis import Analysis, find
@@ -11,36 +11,30 @@ from app.glm.proposal import possible_goals
 from app.services import datasets
 from app.services.naming import Rename
 from app.services.workspace import Workspace
-from app.web.dependencies import MAX_UPLOAD_BYTES, Open
-from app.web.pages.analyses import tabs_of, view_of
+from app.web.dependencies import Open
+from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
 from app.web.pages.templating import go_to, page
-from app.web.pages.waiting import patiently
 
 router = APIRouter(prefix="/datasets")
 
 
-def dataset_frame(workspace: Workspace, id: str, current: Analysis[Book] | None = None) -> dict[str, Any]:
-    """What the heading and tabs of every dataset page need."""
-    book = datasets.open_dataset(workspace, id)
-    tabs = tabs_of(DATASET_ANALYSES, book, f"/datasets/{id}", current)
-    return {"dataset": datasets.get_dataset(workspace, id), "book": book, "tabs": tabs}
+def dataset_frame(workspace: Workspace, id: str, current: Analysis[Book] | str) -> dict[str, Any]:
+    """What the heading and tabs of every dataset page need. `current` is an analysis, or the last word of a URL."""
+    record, book, url = datasets.get_dataset(workspace, id), datasets.open_dataset(workspace, id), f"/datasets/{id}"
+    tabs = tabs_of(DATASET_ANALYSES, book, url, None if isinstance(current, str) else current)
+    own = {
+        "reading": "Reading" if record.read_with else "",
+        "prepare": "Prepare",
+        "history": "History" * bool(record.steps),
+    }
+    tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in own.items() if title]
+    return {"dataset": record, "book": book, "tabs": tabs}
 
 
 @router.get("")
 def list_datasets(workspace: Open) -> Response:
     return page("datasets/list.html", datasets=datasets.list_datasets(workspace), limits=workspace.settings)
-
-
-@router.post("", max_body_size=MAX_UPLOAD_BYTES)
-def upload(workspace: Open, file: UploadFile) -> Response:
-    read = datasets.receive_file(workspace, file.file, file.filename or "")
-    return patiently(workspace, lambda: go_to(f"/datasets/{read().id}/preview"))
-
-
-@router.post("/sample")
-def open_sample(workspace: Open) -> Response:
-    return go_to(f"/datasets/{datasets.open_sample(workspace).id}/preview")
 
 
 @router.get("/{id}")
