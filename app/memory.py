@@ -19,6 +19,8 @@ def size_in_bytes(value: Any) -> int:
     if hasattr(value, "nbytes"):
         is_of_objects = getattr(value, "dtype", None) == "O"
         return int(value.nbytes) * (9 if is_of_objects else 1) + 256
+    if hasattr(value, "memory_usage"):
+        return int(value.memory_usage().sum())
     if isinstance(value, BaseModel) or is_dataclass(value):
         return size_in_bytes(vars(value))
     if isinstance(value, dict):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from app.analyses.dataset.subject import Book
 from app.data.dataset import Dataset
+from app.data.preparation.history import History
 from app.data.profile import profile
 from app.data.role_proposal import propose_roles
 from app.data.roles import Roles, check_roles
@@ -16,12 +17,19 @@ from app.progress import report
 from app.services.naming import unused_name
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
+from app.store.openings import Opening
 from app.store.schema import new_id
 from app.threads import in_parallel
 
 
 def store_frame(
-    workspace: Workspace, id: str, name: str, frame: pd.DataFrame, details: dict[str, Any], roles: Roles | None = None
+    workspace: Workspace,
+    id: str,
+    name: str,
+    frame: pd.DataFrame,
+    details: dict[str, Any],
+    roles: Roles | None = None,
+    history: History | None = None,
 ) -> DatasetRecord:
     """Roles are proposed unless given."""
     report(0.8, "Saving the table")
@@ -40,7 +48,7 @@ def store_frame(
             columns=columns,
             roles=roles or propose_roles(dataset),
         )
-        return workspace.datasets.add(record)
+        return workspace.datasets.add(record, history)
 
 
 def list_datasets(workspace: Workspace) -> list[DatasetRecord]:
@@ -55,6 +63,10 @@ def open_dataset(workspace: Workspace, id: str) -> Book:
     record = workspace.datasets.get(id)
     head = workspace.datasets.folder(id).read_head
     return Book(record.name, workspace.datasets.open(record), record.roles, record.columns, head)
+
+
+def list_openings(workspace: Workspace, id: str) -> list[Opening]:
+    return workspace.openings.of_split(workspace.datasets.get(id).split_id)
 
 
 def confirm_roles(workspace: Workspace, id: str, roles: Roles) -> DatasetRecord:
@@ -72,7 +84,8 @@ def copy_dataset(workspace: Workspace, id: str) -> DatasetRecord:
     folder = workspace.datasets.folder(copy_id)
     with folder.removed_on_failure():
         folder.copy_from(workspace.datasets.folder(id))
-        return workspace.datasets.add(source.replace(id=copy_id, name=name, created_at=datetime.now(UTC)))
+        copy = source.replace(id=copy_id, name=name, created_at=datetime.now(UTC))
+        return workspace.datasets.add(copy, workspace.datasets.history(id))
 
 
 def dependents_of_dataset(workspace: Workspace, id: str) -> list[str]:

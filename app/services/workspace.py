@@ -8,6 +8,7 @@ from app.settings import Settings
 from app.store.database import open_database
 from app.store.datasets import DatasetStore
 from app.store.models import ModelStore
+from app.store.openings import OpeningStore
 
 
 class Workspace:
@@ -23,6 +24,7 @@ class Workspace:
         sessions = sessionmaker(self._engine, expire_on_commit=False)
         self.datasets = DatasetStore(sessions, settings.data_dir / "datasets")
         self.models = ModelStore(sessions)
+        self.openings = OpeningStore(sessions)
         self.jobs = Jobs()
 
     def close(self) -> None:

@@ -4,11 +4,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 from sqlalchemy import select
 
 from app import memory
 from app.data.dataset import Dataset
+from app.data.preparation.catalogue import AnyStep
+from app.data.preparation.history import History
 from app.data.profile import ColumnProfile
 from app.data.reading.options import ReadOptions
 from app.data.roles import Roles
@@ -17,6 +19,8 @@ from app.result import Notice
 from app.store.database import Sessions, require
 from app.store.dataset_files import DatasetFolder
 from app.store.schema import DatasetRow
+
+_STEPS = TypeAdapter(list[AnyStep])
 
 
 class DatasetDetails(Frozen):
@@ -58,13 +62,14 @@ class DatasetStore:
     def folder(self, id: str) -> DatasetFolder:
         return DatasetFolder(self._root / id)
 
-    def add(self, record: DatasetRecord) -> DatasetRecord:
+    def add(self, record: DatasetRecord, history: History | None = None) -> DatasetRecord:
         """Its folder must be complete."""
         details = record.model_dump(mode="json", include=set(DatasetDetails.model_fields))
         row = DatasetRow(
             **record.model_dump(include={"id", "name", "rows", "content_hash", "roles", "roles_confirmed"}),
             created_at=record.created_at.replace(tzinfo=None),
             details=details,
+            history=history.model_dump(mode="json") if history else {},
         )
         with self._sessions.begin() as session:
             session.add(row)
@@ -84,6 +89,17 @@ class DatasetStore:
         return Dataset(
             types, record.rows, lambda name: folder.read_column(position[name]), id=record.id, split=record.split
         )
+
+    def history(self, id: str) -> History:
+        def load() -> History:
+            with self._sessions() as session:
+                return History(**require(session, DatasetRow, id, "dataset").history)
+
+        return memory.remember(id, "history", load)
+
+    def draft(self, id: str) -> list[AnyStep]:
+        with self._sessions() as session:
+            return _STEPS.validate_python(require(session, DatasetRow, id, "dataset").draft)
 
     def update(self, id: str, **values: Any) -> DatasetRecord:
         with self._sessions.begin() as session:

@@ -40,6 +40,20 @@ class DatasetRow(Base):
     roles: Mapped[dict[str, Any]] = mapped_column(JSON)
     roles_confirmed: Mapped[bool]
     details: Mapped[dict[str, Any]] = mapped_column(JSON)
+    history: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True, server_default="{}")
+    draft: Mapped[list[Any]] = mapped_column(JSON, deferred=True, server_default="[]")
+    """Steps set up on this dataset, which may not have been run."""
+
+
+class OpeningRow(Base):
+    __tablename__ = "openings"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    split_id: Mapped[str] = mapped_column(index=True)
+    opened_at: Mapped[datetime] = mapped_column(default=now)
+    subject_id: Mapped[str]
+    subject: Mapped[str]
+    reason: Mapped[str]
 
 
 class ModelRow(Base):

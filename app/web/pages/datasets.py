@@ -8,13 +8,14 @@ from app.analyses.dataset.catalogue import DATASET_ANALYSES
 from app.analyses.dataset.subject import Book
 from app.data.roles import Roles
 from app.glm.proposal import possible_goals
-from app.services import datasets
+from app.services import datasets, preparation
 from app.services.naming import Rename
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
 from app.web.pages.templating import go_to, page
+from app.web.pages.waiting import patiently
 
 router = APIRouter(prefix="/datasets")
 
@@ -44,8 +45,16 @@ def dataset_home(workspace: Open, id: str) -> Response:
 
 @router.post("/{id}/roles")
 def confirm_roles(workspace: Open, id: str, form: Form) -> Response:
+    wants_split = form.pop("hold_out", None)
     record = datasets.confirm_roles(workspace, id, parse(Roles, form))
-    return go_to(f"/models/new?dataset={id}" if possible_goals(record.roles) else f"/datasets/{id}/preview")
+    if not possible_goals(record.roles):
+        return go_to(f"/datasets/{id}/prepare")
+
+    def work() -> Response:
+        ready = preparation.split_by_default(workspace, id) if wants_split else record
+        return go_to(f"/models/new?dataset={ready.id}")
+
+    return patiently(workspace, work)
 
 
 @router.post("/{id}/rename")

@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Empty fields are left out. A name ending in `[]` collects a list, and one ending in `:json` holds JSON."""
+    """Empty fields are left out.
+
+    A name ending in `[]` collects a list, one in `:list` holds values between semicolons, and one in `:json` JSON.
+    """
     root: dict[str, Any] = {}
     try:
         for name, value in fields:
@@ -21,6 +24,8 @@ def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
                 continue
             if name.endswith(":json"):
                 name, value = name.removesuffix(":json"), json.loads(value)
+            elif name.endswith(":list"):
+                name, value = name.removesuffix(":list"), _between_semicolons(value)
             *parents, last = name.split(".", 8)
             place = root
             for parent in parents:
@@ -38,6 +43,25 @@ def rows_of(form: dict[str, Any], name: str) -> dict[str, dict[str, Any]]:
     """Takes out the repeated rows `name.0.…`, `name.1.…`, by their numbers in the form."""
     rows = form.pop(name, {})
     return {key: row for key, row in rows.items() if isinstance(row, dict)} if isinstance(rows, dict) else {}
+
+
+def with_lists(value: Any) -> Any:
+    """Numbered rows, at any depth, as lists."""
+    if not isinstance(value, dict):
+        return value
+    converted = {key: with_lists(each) for key, each in value.items()}
+    return list(converted.values()) if value and all(key.isdigit() for key in value) else converted
+
+
+def condition_of(row: dict[str, Any]) -> dict[str, Any]:
+    """A filter from its row of a form."""
+    if row.get("op") in ("in", "not_in") and isinstance(row.get("value"), str):
+        return row | {"value": _between_semicolons(row["value"])}
+    return row
+
+
+def _between_semicolons(text: str) -> list[str]:
+    return [value.strip() for value in text.split(";") if value.strip()]
 
 
 def parse(kind: type[T] | Any, value: Any) -> T:

@@ -16,7 +16,7 @@ from app.services import datasets, models
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.web.dependencies import Open
-from app.web.pages.forms import Form, number_list, parse, rows_of
+from app.web.pages.forms import Form, condition_of, number_list, parse, rows_of
 from app.web.pages.templating import fragment, go_to, page
 from app.web.pages.waiting import panel, patiently
 
@@ -105,13 +105,6 @@ def fit(workspace: Open, form: Form) -> Response:
         return go_to(f"/models/{record.id}/relativities")
 
     return patiently(workspace, work)
-
-
-def condition_of(row: dict[str, Any]) -> dict[str, Any]:
-    """A filter from its row of a form, where a list is typed with semicolons."""
-    if row.get("op") in ("in", "not_in") and isinstance(row.get("value"), str):
-        return row | {"value": [value.strip() for value in row["value"].split(";") if value.strip()]}
-    return row
 
 
 def _treatment_of(term: dict[str, Any]) -> str:

@@ -1,0 +1,150 @@
+"""Running steps on a dataset: as a preview, to make a new dataset, or again on another extract."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from app import memory
+from app.analyses.dataset.preview import PREVIEW_ROWS, frame_as_table
+from app.data.preparation.catalogue import AnyStep
+from app.data.preparation.history import DoneStep, History
+from app.data.preparation.split import Split
+from app.data.preparation.step import Outcome, Stage, Step
+from app.data.roles import Roles, check_roles
+from app.errors import InvalidInput, NotFound
+from app.frozen import Frozen
+from app.progress import report
+from app.result import Result
+from app.services.datasets import store_frame
+from app.services.naming import Name
+from app.services.workspace import Workspace
+from app.store.datasets import DatasetRecord
+from app.store.schema import new_id
+
+MOST_STEPS = 100
+
+
+class Recipe(Frozen):
+    steps: tuple[AnyStep, ...] = Field(min_length=1, max_length=MOST_STEPS)
+    name: Name | None = None
+
+
+class Replay(Frozen):
+    like: str
+    """The id of the prepared dataset whose steps to run."""
+    tables: dict[str, str] = Field(default_factory=dict)
+    """For each claims dataset that those steps joined, by its id, the id of the one to join now."""
+    name: Name | None = None
+
+
+def stage_after(workspace: Workspace, id: str, steps: Sequence[Step] = ()) -> Stage:
+    return _run(workspace, id, steps)[0]
+
+
+def preview_steps(workspace: Workspace, id: str, steps: Sequence[Step]) -> Result:
+    """The last step's report, and the first rows that it leaves, with any new columns first."""
+    before = stage_after(workspace, id, steps[:-1]).frame.columns
+    stage, done = _run(workspace, id, steps)
+    head = stage.frame.head(PREVIEW_ROWS)
+    rows = frame_as_table("First rows after this step", head[sorted(head.columns, key=lambda name: name in before)])
+    return done[-1].report.model_copy(update={"tables": {**done[-1].report.tables, "first_rows": rows}})
+
+
+def prepare(workspace: Workspace, id: str, recipe: Recipe, first_roles: Roles | None = None) -> DatasetRecord:
+    source, earlier = workspace.datasets.get(id), workspace.datasets.history(id)
+    stage, done = _run(workspace, id, recipe.steps, first_roles)
+    history = History(
+        steps=(*earlier.steps, *done), first_roles=earlier.first_roles if earlier.steps else first_roles or source.roles
+    )
+    new = new_id()
+    details = {
+        "source": id,
+        "steps": [each.description for each in history.steps],
+        "split": stage.split,
+        "split_id": source.split_id or (new if stage.split else None),
+        "uncapped": dict(stage.uncapped),
+        "roles_confirmed": source.roles_confirmed,
+        "notices": [*source.notices, *(notice for each in done for notice in each.report.notices)],
+    }
+    return store_frame(
+        workspace, new, recipe.name or f"{source.name} prepared", stage.frame, details, stage.roles, history
+    )
+
+
+def split_by_default(workspace: Workspace, id: str) -> DatasetRecord:
+    """The guided flow's split."""
+    name = Split.suggest(stage_after(workspace, id), None)["name"]
+    return prepare(
+        workspace, id, Recipe(steps=(Split(name=name),), name=f"{workspace.datasets.get(id).name[:190]}, split")
+    )
+
+
+def replay(workspace: Workspace, id: str, request: Replay) -> DatasetRecord:
+    history = workspace.datasets.history(request.like)
+    if not history.steps:
+        raise InvalidInput("That dataset was not prepared, so it has no steps to run.", "Choose another.", field="like")
+    steps = []
+    for done in history.steps:
+        old = done.step.period_table()
+        if old and old not in request.tables:
+            raise InvalidInput(
+                f"The step “{done.description}” joined the dataset {old}, which belongs to the earlier extract.",
+                "Say which dataset takes its place.",
+                field=f"tables.{old}",
+            )
+        steps.append(done.step.replace(dataset=request.tables[old]) if old else done.step)
+    check_roles(history.first_roles, workspace.datasets.open(workspace.datasets.get(id)))
+    return prepare(workspace, id, Recipe(steps=tuple(steps), name=request.name), history.first_roles)
+
+
+def history_of(workspace: Workspace, id: str) -> History:
+    return workspace.datasets.history(id)
+
+
+def draft_of(workspace: Workspace, id: str) -> list[AnyStep]:
+    """The steps that the user has set up on a dataset's Prepare page."""
+    return workspace.datasets.draft(id)
+
+
+def save_draft(workspace: Workspace, id: str, steps: Sequence[AnyStep]) -> None:
+    if len(steps) > MOST_STEPS:
+        raise InvalidInput(f"One preparation has at most {MOST_STEPS} steps.", "Save these, and go on from the result.")
+    workspace.datasets.update(id, draft=[step.model_dump(mode="json") for step in steps])
+
+
+def _run(
+    workspace: Workspace, id: str, steps: Sequence[Step], roles: Roles | None = None
+) -> tuple[Stage, list[DoneStep]]:
+    stage, done = _stored(workspace, id), []
+    stage = replace(stage, roles=roles or stage.roles)
+    so_far: tuple[object, ...] = (stage.roles,)
+    for index, step in enumerate(steps):
+        report(0.8 * index / len(steps), step.title)
+        so_far += (step.model_dump_json(),)
+        try:
+            outcome = _outcome(workspace, id, so_far, step, stage)
+        except InvalidInput as error:
+            field = ".".join(filter(None, ("steps", str(index), error.field)))
+            cause = f"Step {index + 1}: {error.cause}" if len(steps) > 1 else error.cause
+            raise InvalidInput(cause, error.remedy, field=field) from None
+        stage, settled = outcome.stage, outcome.settled or step
+        done.append(
+            DoneStep.model_validate({"step": settled, "description": settled.describe(), "report": outcome.report})
+        )
+    return stage, done
+
+
+def _outcome(workspace: Workspace, id: str, so_far: tuple[object, ...], step: Step, stage: Stage) -> Outcome:
+    def other(other_id: str) -> Stage:
+        try:
+            return _stored(workspace, other_id)
+        except NotFound as error:
+            raise InvalidInput(error.cause, "Choose another dataset.", field="dataset") from None
+
+    return memory.remember(id, ("step", so_far), lambda: step.apply(stage, other))
+
+
+def _stored(workspace: Workspace, id: str) -> Stage:
+    record = workspace.datasets.get(id)
+    return Stage(workspace.datasets.open(record).frame(), record.roles, record.split, record.uncapped)
