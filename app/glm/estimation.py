@@ -16,12 +16,15 @@ from app.glm.design import Design
 from app.glm.empty_cells import empty_cells
 from app.glm.families import Distribution
 from app.glm.observations import Observations
+from app.glm.separation import separated_rows
 from app.glm.starting import starting_coefficients
 from app.glm.terms.term import Status, Term, spans_of
 
 # The solves are small, and BLAS threads would fight the pool that shares out the rows.
 threadpool_limits(1, "blas")
 
+_USUAL_ITERATIONS = 12
+_SETTLED_STEP = 1e-3
 
 Statuses = NDArray[np.object_]
 
@@ -35,6 +38,8 @@ class Estimate:
     """As R counts them: a level with no claims is one, though its estimate is infinite."""
     in_limit: Flags | None
     """Rows that the fit predicts exactly, by sending a coefficient to infinity."""
+    unused: Flags
+    """The coefficients of levels with no claims. No other row reads them, so they can be priced freely."""
 
 
 def design_of(data: Dataset, terms: Sequence[Term]) -> Design:
@@ -81,15 +86,12 @@ def estimate(
         parameters = int(on_all_rows.sum())
         statuses[candidates & ~on_all_rows] = "aliased"
         first = evaluate(candidates & on_all_rows if in_limit is None else identified())
-    while True:
-        optimum = first.glm.solve(first, tolerance)
-        if (escaping := _escaping_rows(optimum)) is None:
-            break
-        in_limit = escaping if in_limit is None else in_limit | escaping
+    while not isinstance(outcome := _solve_unless_separated(first, tolerance), Optimum):
+        in_limit = outcome if in_limit is None else in_limit | outcome
         first = evaluate(identified())
     statuses[statuses == "estimated"] = "no_claims"
     statuses[first.glm.free] = "estimated"
-    return Estimate(optimum, statuses.tolist(), parameters, in_limit)
+    return Estimate(outcome, statuses.tolist(), parameters, in_limit, empty.coefficients)
 
 
 def _held_coefficients(terms: Sequence[Term], width: int) -> tuple[Floats, Statuses]:
@@ -100,12 +102,14 @@ def _held_coefficients(terms: Sequence[Term], width: int) -> tuple[Floats, Statu
     return held, statuses
 
 
-def _escaping_rows(optimum: Optimum) -> Flags | None:
-    """Rows whose rate is still heading for zero when the score has vanished: several terms together isolate them."""
-    if np.abs(optimum.last_step).max() < 1e-2:
-        return None
-    glm = optimum.evaluation.glm
-    step = np.zeros(glm.design.width)
-    step[glm.free] = optimum.last_step
-    escaping = (glm.design.times(step) < -1e-2) & (glm.weight > 0) & (glm.endog == 0)
-    return escaping if escaping.any() else None
+def _solve_unless_separated(first: Evaluation, tolerance: float) -> Optimum | Flags:
+    """The optimum, or the rows that keep it from being finite. Only a fit that struggled pays for looking."""
+    try:
+        optimum = first.glm.solve(first, tolerance)
+    except FitFailed:
+        if (rows := separated_rows(first.glm)) is None:
+            raise
+        return rows
+    if optimum.iterations <= _USUAL_ITERATIONS and np.abs(optimum.last_step).max() < _SETTLED_STEP:
+        return optimum
+    return optimum if (rows := separated_rows(first.glm)) is None else rows

@@ -1,11 +1,12 @@
 """Fit a spec to a dataset."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from scipy import linalg
 
-from app.data.columns import Floats
+from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset
 from app.errors import FitFailed, InvalidInput, counted, listed
 from app.glm.aliasing import repeated_columns
@@ -129,19 +130,26 @@ def _covariance(found: Estimate, dispersion: float) -> Floats:
 def _priced(terms: Sequence[Term], found: Estimate) -> Floats:
     coefficients = found.optimum.coefficients.copy()
     for term, span in zip(terms, spans_of(terms), strict=True):
-        has_estimate = [status != "no_claims" for status in found.statuses[span]]
-        for index in np.flatnonzero(np.logical_not(has_estimate)).tolist():
+        has_estimate = (~found.unused[span]).tolist()
+        for index in np.flatnonzero(found.unused[span]).tolist():
             coefficients[span.start + index] = term.stand_in(index, found.optimum.coefficients[span], has_estimate)
     return coefficients
 
 
-def _with_status(term: Term, statuses: Sequence[str], wanted: str) -> list[str]:
-    return list(dict.fromkeys(label for label, status in zip(term.labels, statuses, strict=True) if status == wanted))
+def _labels(term: Term, chosen: Flags) -> list[str]:
+    return list(dict.fromkeys(compress(term.labels, chosen)))
 
 
 def _no_claims_notices(terms: Sequence[Term], found: Estimate) -> Iterator[Notice]:
+    entangled = np.equal(found.statuses, "no_claims") & ~found.unused
     for term, span in zip(terms, spans_of(terms), strict=True):
-        if levels := _with_status(term, found.statuses[span], "no_claims"):
+        if levels := _labels(term, entangled[span]):
+            yield Notice(
+                code="no_claims",
+                message=f"{term.name}: too few claims to tell {listed(levels)} from the rest of the model. "
+                "Held at a relativity of 1, and the other terms carry its effect; consider grouping.",
+            )
+        if levels := _labels(term, found.unused[span]):
             yield Notice(
                 code="no_claims",
                 message=f"{term.name}: too few claims to estimate {listed(levels)}. "
@@ -159,7 +167,7 @@ def _aliasing_notices(terms: Sequence[Term], found: Estimate) -> Iterator[Notice
         design.gram(np.ones(design.rows)), np.equal(found.statuses, "estimated"), aliased
     )
     for term, span in zip(terms, spans, strict=True):
-        if levels := _with_status(term, found.statuses[span], "aliased"):
+        if levels := _labels(term, aliased[span]):
             repeated = [
                 t.name for t, other in zip(terms, spans, strict=True) if t is not term and makers[span, other].any()
             ]
