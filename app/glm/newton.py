@@ -84,12 +84,17 @@ def minimise(here: Point, tolerance: float, factor: Any = None) -> tuple[Point, 
             curvature = _Curvature.at(here)
             step = curvature.step(here.score)
         previous = float(step @ here.score)
-        if previous <= close_enough:
+        if previous <= close_enough and _is_settled(here, step):
             return here, step, iteration
         there = _downhill(here, step, curvature)
         curvature.learn(here, there)
         here = there
     raise FitFailed(f"The fit did not converge in {MOST_ITERATIONS} iterations.", _REMEDY)
+
+
+def _is_settled(here: Point, step: Floats) -> bool:
+    """One claim on a row priced near zero can inflate Pearson's dispersion until any distance looks small."""
+    return bool(np.abs(step).max() < 1e-4 or step @ here.score <= 1e-10 * here.deviance)
 
 
 def _downhill(here: Point, step: Floats, curvature: _Curvature) -> Point:
