@@ -45,8 +45,11 @@ def add_effects(
         effect = effects[starts[strand] :]
         cell = codes[code_row[strand], first : first + rows]
         if strand >= len(multipliers):
-            for row in range(rows):
-                predictor[row] += effect[cell[row]]
+            if sizes[strand] == 1:
+                predictor += effect[0]
+            else:
+                for row in range(rows):
+                    predictor[row] += effect[cell[row]]
             continue
         multiplier = multipliers[strand, first : first + rows]
         if sizes[strand] == 1:

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.data.columns import Floats
 
-_NOISE_BITS = 12
+_NOISE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,10 @@ class Ranking:
     @staticmethod
     def by(score: Floats, exposure: Floats) -> "Ranking":
         # Scores that differ only in their last bits are the same score, summed in another order.
-        rounded = ((score.view(np.int64) + (1 << _NOISE_BITS - 1)) >> _NOISE_BITS << _NOISE_BITS).view(np.float64)
-        _, pool_of_row = np.unique(rounded, return_inverse=True)
+        # They are pooled by their gaps, since any rounding has edges that would part some of them.
+        distinct, place_of_row = np.unique(score, return_inverse=True)
+        is_apart = ~np.isclose(distinct[1:], distinct[:-1], rtol=_NOISE, atol=0)
+        pool_of_row = np.append(0, is_apart.cumsum())[place_of_row]
         running = np.append(0.0, np.bincount(pool_of_row, exposure).cumsum())
         return Ranking(pool_of_row, running / running[-1])
 

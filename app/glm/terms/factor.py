@@ -43,7 +43,7 @@ class FactorSpec(LevelTermSpec):
         present = np.flatnonzero(observations.totals_by_code(self.column)[0])
         if (at_least := len(present) - sum(map(len, self.groups.values()))) > MOST_PARAMETERS:
             raise too_many_parameters(self.title, at_least)
-        labels = coded.labels(present)
+        labels = list({level_key(label): label for label in reversed(coded.labels(present))}.values())[::-1]
         if observations.data.types[self.column] == "text":
             labels.sort(key=natural_order)
         group_of = self._group_of_member(coded)
