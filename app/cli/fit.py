@@ -6,6 +6,7 @@ from rich.console import Console
 
 from app.analyses.analysis import find
 from app.analyses.model.catalogue import MODEL_ANALYSES
+from app.data.preparation.scoring import ScoringSteps
 from app.render.terminal import print_notices, print_result
 from app.services.analyses import analyse
 from app.services.model_files import fit_file, model_as_json
@@ -17,7 +18,7 @@ def fit(data: Path, spec: Path, names: list[str], *, as_json: bool, save: Path |
     model = subject.model
     notices += model.notices
     if save:
-        save.write_text(model_as_json(model), encoding="utf-8")
+        save.write_text(model_as_json(model, ScoringSteps()), encoding="utf-8")
     results = {analysis.name: analyse(subject, analysis, analysis.options()) for analysis in analyses}
     if as_json:
         print(

@@ -33,7 +33,7 @@ def score(model: str, data: Path, output: Path | None, settings: Settings) -> No
 
 def _rater(model: str, settings: Settings) -> Rater:
     if Path(model).is_file():
-        return rater_of(read_model(Path(model)))
+        return rater_of(*read_model(Path(model)))
     if not model.isalnum() or not settings.data_dir.is_dir():
         raise InvalidInput(f"There is no file '{model}'.", "Give a saved model, or an id with its --data-dir.")
     with closing(Workspace(settings)) as workspace:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from app.analyses.model.subject import ModelOnData
 from app.data.dataset import Dataset
+from app.data.preparation.scoring import ScoringSteps
 from app.data.reading.files import read_file
 from app.errors import InvalidInput, invalid_fields
 from app.glm.fit import fit_model
@@ -31,19 +32,27 @@ def fit_file(data: Path, spec_file: Path) -> tuple[ModelOnData, list[Notice]]:
     return ModelOnData(fit_model(dataset, spec), dataset), reading.notices
 
 
-def model_as_json(model: FittedModel) -> str:
+def model_as_json(model: FittedModel, preparation: ScoringSteps) -> str:
     content = {**model.model_dump(mode="json"), "covariance": model.covariance.tolist()}
-    return json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **content})
+    return json.dumps(
+        {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            **content,
+            "preparation": preparation.model_dump(mode="json"),
+        }
+    )
 
 
-def read_model(file: Path) -> FittedModel:
+def read_model(file: Path) -> tuple[FittedModel, ScoringSteps]:
     content = _read_json(file)
     if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
         raise InvalidInput(f"{file.name} is not a saved model.", "Save one with `ratecraft fit --save`.")
     if content.pop("format_version", None) != FORMAT_VERSION:
         raise InvalidInput(f"{file.name} was saved by a newer release.", "Upgrade Ratecraft.")
     try:
-        return FittedModel.model_validate({**content, "covariance": np.array(content.get("covariance"))})
+        preparation = ScoringSteps.model_validate(content.pop("preparation", None))
+        return FittedModel.model_validate({**content, "covariance": np.array(content.get("covariance"))}), preparation
     except ValidationError as error:
         raise invalid_fields(error) from None
 

@@ -1,17 +1,22 @@
 """Fitting models, and looking after them."""
 
+from app import memory
 from app.analyses.model.subject import ModelOnData
+from app.data.preparation.scoring import ScoringSteps
 from app.errors import InvalidInput, NotFound
 from app.glm.edits import Change, Edit
 from app.glm.families import FAMILIES
 from app.glm.fit import fit_model
+from app.glm.fitted import FittedModel
 from app.glm.observations import Target
 from app.glm.proposal import Candidate, Goal, Proposal, candidates, propose
 from app.glm.spec import ModelSpec
+from app.services.model_files import model_as_json
 from app.services.naming import unused_name
 from app.services.scoring import Rater, rater_of
 from app.services.workspace import Workspace
 from app.store.models import ModelRecord
+from app.store.openings import Opening
 
 
 def propose_model(workspace: Workspace, dataset_id: str, goal: Goal) -> Proposal:
@@ -36,14 +41,14 @@ def create_model(workspace: Workspace, spec: ModelSpec) -> ModelRecord:
         raise InvalidInput(error.cause, "Give the id of an uploaded dataset.", field="dataset") from None
     model = fit_model(dataset, spec)
     name = spec.name or _unused_name(workspace, f"{FAMILIES[spec.family].title} model of {spec.response}")
-    return workspace.models.add(model, name)
+    return _stored(workspace, model, name)
 
 
 def edit_model(workspace: Workspace, id: str, edit: Edit) -> ModelRecord:
     """Refits, as the model's next version."""
     record = workspace.models.get(id)
     subject = open_model(workspace, id)
-    return workspace.models.add(fit_model(subject.dataset, edit.apply(subject.model)), record.name, parent=record)
+    return _stored(workspace, fit_model(subject.dataset, edit.apply(subject.model)), record.name, record)
 
 
 def refit_model(workspace: Workspace, id: str, spec: ModelSpec) -> ModelRecord:
@@ -62,12 +67,50 @@ def list_models(workspace: Workspace, dataset: str | None = None) -> list[ModelR
 
 def open_model(workspace: Workspace, id: str) -> ModelOnData:
     record = workspace.models.get(id)
-    dataset = workspace.datasets.open(workspace.datasets.get(record.spec.dataset))
-    return ModelOnData(workspace.models.fitted(record), dataset, record.name, id)
+    dataset = workspace.datasets.get(record.spec.dataset)
+    test_is_open = any(opening.subject_id == id for opening in workspace.openings.of_split(dataset.split_id))
+    return ModelOnData(workspace.models.fitted(record), workspace.datasets.open(dataset), record.name, id, test_is_open)
 
 
 def model_rater(workspace: Workspace, id: str) -> Rater:
-    return rater_of(workspace.models.fitted(workspace.models.get(id)))
+    record = workspace.models.get(id)
+    return rater_of(workspace.models.fitted(record), scoring_steps(workspace, record))
+
+
+def scoring_steps(workspace: Workspace, record: ModelRecord) -> ScoringSteps:
+    def find() -> ScoringSteps:
+        dataset = workspace.datasets.get(record.spec.dataset)
+        steps = [done.step for done in workspace.datasets.history(dataset.id).steps]
+        types = {column.name: column.type for column in dataset.columns}
+        return ScoringSteps.behind(workspace.models.fitted(record).column_types, steps, types)
+
+    return memory.remember(record.id, "scoring steps", find)
+
+
+def export_model(workspace: Workspace, id: str) -> str:
+    record = workspace.models.get(id)
+    return model_as_json(workspace.models.fitted(record), scoring_steps(workspace, record))
+
+
+def open_test_rows(workspace: Workspace, id: str, reason: str) -> list[Opening]:
+    """Lets this version be judged on the test rows, and records that."""
+    record = workspace.models.get(id)
+    split_id = workspace.datasets.get(record.spec.dataset).split_id
+    if split_id is None or record.spec.fit_on == "all":
+        raise InvalidInput("This model has no test rows.", "Fit it on the training rows of a dataset with a split.")
+    workspace.openings.add(split_id, id, _label(record), reason)
+    return workspace.openings.of_split(split_id)
+
+
+def _stored(workspace: Workspace, model: FittedModel, name: str, parent: ModelRecord | None = None) -> ModelRecord:
+    record = workspace.models.add(model, name, parent)
+    if model.spec.fit_on == "all" and (split_id := workspace.datasets.get(model.spec.dataset).split_id):
+        workspace.openings.add(split_id, record.id, _label(record), "Fitted on all rows")
+    return record
+
+
+def _label(record: ModelRecord) -> str:
+    return f"{record.name}, version {record.version}"
 
 
 def rename_model(workspace: Workspace, id: str, name: str) -> ModelRecord:

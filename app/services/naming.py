@@ -9,10 +9,15 @@ from pydantic import StringConstraints
 from app.frozen import Frozen
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 
 class Rename(Frozen):
     name: Name
+
+
+class Reason(Frozen):
+    reason: Note = ""
 
 
 def unused_name(wanted: str, taken: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """Rating rows that were sent as JSON, or a whole file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import pandas as pd
 
 from app.data.columns import ColumnType, Floats, level_key
 from app.data.dataset import Dataset
+from app.data.preparation.scoring import Derivation, ScoringSteps
 from app.data.reading.files import read_file
 from app.data.reading.options import ReadOptions
 from app.data.reading.reading import Reading
 from app.data.reading.rows import read_rows
-from app.errors import InvalidInput, unknown_name
+from app.errors import InvalidInput, listed, unknown_name
 from app.glm.fitted import FittedModel
 from app.glm.predict import predict
 from app.result import Cell, Notice
@@ -31,21 +32,40 @@ class Rater:
     needed: Sequence[str]
     exposure: str | None
     predict: Callable[[Dataset], Prediction]
+    preparation: ScoringSteps
+
+    def derivation(self, given: Collection[str]) -> Derivation:
+        return self.preparation.derivation(self.types, given)
+
+    @property
+    def readable(self) -> dict[str, ColumnType]:
+        """Every column that it could use."""
+        return {**self.preparation.types, **self.types}
+
+    def wants(self, name: str) -> str:
+        """A column that is needed, with what can stand in for it."""
+        raw = self.preparation.raw_columns(name)
+        return f"'{name}'" + ("" if raw in ([name], []) else f" (or {listed(raw)}, to work it out from)")
 
 
-def rater_of(model: FittedModel) -> Rater:
-    return Rater(model.column_types, model.needed_columns, model.spec.exposure, lambda data: predict(model, data))
+def rater_of(model: FittedModel, preparation: ScoringSteps) -> Rater:
+    needed, exposure = model.needed_columns, model.spec.exposure
+    return Rater(model.column_types, needed, exposure, lambda data: predict(model, data), preparation)
 
 
 def score_rows(rater: Rater, rows: Sequence[Mapping[str, Cell]]) -> list[dict[str, Cell]]:
     if not rows:
         return []
+    given = {name: found for name, found in rater.readable.items() if any(name in row for row in rows)}
+    derivation = rater.derivation(given)
     # An absent key is far more often a misspelling than a missing value, and must not be priced as one.
     absent = [
-        Remark(np.flatnonzero([name not in row for row in rows]), f"The row has no '{name}'.", is_error=True)
-        for name in rater.needed
+        Remark(np.flatnonzero([name not in row for row in rows]), f"The row has no {rater.wants(name)}.", is_error=True)
+        for needed in rater.needed
+        for name in derivation.sources[needed]
     ]
-    prediction, expected = _score(rater, read_rows(rows, rater.types), len(rows), absent)
+    lacking = {name: rater.types[name] for name, sources in derivation.sources.items() if sources == [name]}
+    prediction, expected = _score(rater, derivation, read_rows(rows, lacking | given), len(rows), absent)
     errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
     replies: list[dict[str, Cell]] = []
     for row, (rate, total) in enumerate(zip(prediction.rate.tolist(), expected.tolist(), strict=True)):
@@ -63,51 +83,57 @@ class ScoredFile:
 
 
 def score_file(rater: Rater, path: Path, limits: Limits | None = None) -> ScoredFile:
-    reading = read_file(path, ReadOptions(types=dict(rater.types)), limits)
-    if renamed := _respelt_columns(rater, list(reading.frame.columns)):
-        types = {**rater.types, **{found: rater.types[name] for found, name in renamed.items()}}
-        reading = read_file(path, ReadOptions(types=types), limits)
-        unreadable = {renamed.get(name, name): rows for name, rows in reading.unreadable.items()}
-        reading = Reading(reading.frame.rename(columns=renamed), reading.assumed, reading.notices, unreadable)
+    reading = _read_for(rater, path, limits)
     frame = reading.frame
-    for name in rater.needed:
-        if name not in frame:
-            refusal = unknown_name("column", name, frame.columns)
-            raise InvalidInput(f"The file has no column '{name}', which rating needs.", refusal.remedy, field="file")
-    prediction, expected = _score(rater, reading, len(frame), [])
+    derivation = rater.derivation(frame.columns)
+    for name in (source for needed in rater.needed for source in derivation.sources[needed] if source not in frame):
+        remedy = unknown_name("column", name, frame.columns).remedy
+        raise InvalidInput(f"The file has no column {rater.wants(name)}, which rating needs.", remedy, field="file")
+    prediction, expected = _score(rater, derivation, reading, len(frame), [])
     errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
-    added: dict[str, Any] = {
-        "rate": prediction.rate,
-        "expected": expected,
-        "error": pd.Series(errors, dtype="str"),
-        "note": pd.Series(notes, dtype="str"),
-    }
-    if rater.exposure not in frame:
-        del added["expected"]
+    added: dict[str, Any] = {"rate": prediction.rate} | ({} if np.isnan(expected).all() else {"expected": expected})
+    added |= {"error": pd.Series(errors, dtype="str"), "note": pd.Series(notes, dtype="str")}
     columns = {unused_name(name, frame.columns): values for name, values in added.items()}
     return ScoredFile(frame.assign(**columns), len(errors), reading.notices)
 
 
-def _respelt_columns(rater: Rater, found: list[str]) -> dict[str, str]:
-    """Headers that differ from the rater's only by case."""
-    wanted = {level_key(name): name for name in rater.types if name not in found}
-    return {
-        name: wanted.pop(level_key(name)) for name in found if level_key(name) in wanted and name not in rater.types
-    }
+def _read_for(rater: Rater, path: Path, limits: Limits | None) -> Reading:
+    """With the rater's types, and its spelling of any header that differs only by case."""
+    types = rater.readable
+    reading = read_file(path, ReadOptions(types=types), limits)
+    wanted = {level_key(name): name for name in types if name not in reading.frame}
+    others = [name for name in reading.frame.columns if name not in types]
+    renamed = {name: wanted.pop(level_key(name)) for name in others if level_key(name) in wanted}
+    if not renamed:
+        return reading
+    reading = read_file(
+        path, ReadOptions(types=types | {found: types[name] for found, name in renamed.items()}), limits
+    )
+    unreadable = {renamed.get(name, name): rows for name, rows in reading.unreadable.items()}
+    return replace(reading, frame=reading.frame.rename(columns=renamed), unreadable=unreadable)
 
 
-def _score(rater: Rater, reading: Reading, rows: int, remarks: list[Remark]) -> tuple[Prediction, Floats]:
-    data = Dataset.of(reading.frame.reindex(range(rows)))
-    prediction = rater.predict(data).with_remarks([*remarks, *_unreadable(rater, reading)])
+def _score(
+    rater: Rater, derivation: Derivation, reading: Reading, rows: int, remarks: list[Remark]
+) -> tuple[Prediction, Floats]:
+    data = Dataset.of(derivation.run(reading.frame.reindex(range(rows))))
+    prediction = rater.predict(data).with_remarks([*remarks, *_reading_remarks(rater, derivation, reading, data)])
     exposure = (
-        data.numbers(rater.exposure) if rater.exposure in data.types and rater.exposure else np.full(rows, np.nan)
+        data.numbers(rater.exposure) if rater.exposure and rater.exposure in data.types else np.full(rows, np.nan)
     )
     negative = Remark(np.flatnonzero(exposure < 0), f"'{rater.exposure}' is negative.", is_error=True)
     prediction = prediction.with_remarks([negative])
     return prediction, prediction.rate * exposure
 
 
-def _unreadable(rater: Rater, reading: Reading) -> Iterator[Remark]:
-    for name, rows in reading.unreadable.items():
-        if name in rater.types:
-            yield Remark(rows, f"'{name}' cannot be read as a {rater.types[name]}.", is_error=True)
+def _reading_remarks(rater: Rater, derivation: Derivation, reading: Reading, data: Dataset) -> Iterator[Remark]:
+    for name, sources in derivation.sources.items():
+        for source in sources:
+            if source in reading.unreadable:
+                message = f"'{source}' cannot be read as a {rater.readable[source]}."
+                yield Remark(reading.unreadable[source], message, is_error=True)
+        if sources != [name] and name in rater.needed:
+            message = (
+                f"'{name}' could not be worked out from {listed(dict.fromkeys(sources))}, and is rated as missing."
+            )
+            yield Remark(np.flatnonzero(data.series(name).isna()), message, is_error=False)

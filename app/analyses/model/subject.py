@@ -75,7 +75,9 @@ class ModelOnData:
             is_sealed = part == "test" and len(parts) > 1 and not self.test_is_open
             raise InvalidInput(
                 "The test rows are sealed." if is_sealed else f"This model has no {part} rows.",
-                "Open them from the dataset first." if is_sealed else f"Choose from: {', '.join(parts)}.",
+                "Open them for this model first. That is recorded."
+                if is_sealed
+                else f"Choose from: {', '.join(parts)}.",
                 field="rows",
             )
         observations = self.observations if part == "training" else observe(self.dataset, self.model.spec, (part,))

@@ -7,10 +7,10 @@ from app.analyses.model.catalogue import MODEL_ANALYSES
 from app.glm.edits import Edit
 from app.glm.spec import ModelSpec
 from app.services import models
-from app.services.model_files import model_as_json
-from app.services.naming import Rename
+from app.services.naming import Reason, Rename
 from app.services.scoring import score_rows
 from app.store.models import ModelRecord
+from app.store.openings import Opening
 from app.web.api.analyses import add_analysis_routes
 from app.web.api.jobs import ACCEPTED, NowOrLater
 from app.web.api.scoring import RatedRows, RowsToRate, scored_file_reply
@@ -88,10 +88,14 @@ def score_file(workspace: Open, id: str, file: UploadFile) -> Response:
 @router.get("/{id}/export")
 def export_model(workspace: Open, id: str) -> Response:
     """The model as a file for `ratecraft score`."""
-    subject = models.open_model(workspace, id)
-    return Response(
-        model_as_json(subject.model), media_type="application/json", headers=attachment(f"{subject.name}.json")
-    )
+    headers = attachment(f"{models.get_model(workspace, id).name}.json")
+    return Response(models.export_model(workspace, id), media_type="application/json", headers=headers)
+
+
+@router.post("/{id}/openings", status_code=201)
+def open_test_rows(workspace: Open, id: str, body: Reason) -> list[Opening]:
+    """Lets this version's analyses take `rows=test`. Each opening is recorded with the split."""
+    return models.open_test_rows(workspace, id, body.reason)
 
 
 add_analysis_routes(router, MODEL_ANALYSES, models.open_model)

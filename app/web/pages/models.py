@@ -11,7 +11,7 @@ from app.analyses.model.relativities import RELATIVITIES
 from app.analyses.model.subject import ModelOnData
 from app.glm.edits import Edit
 from app.services import datasets, models
-from app.services.naming import Rename
+from app.services.naming import Reason, Rename
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, tabs_of, view_of
@@ -28,7 +28,8 @@ def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | 
     """What the heading and tabs of every model page need."""
     record, subject, url = models.get_model(workspace, id), models.open_model(workspace, id), f"/models/{id}"
     tabs = tabs_of(MODEL_ANALYSES, subject, url, None if isinstance(current, str) else current)
-    tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in _OWN_TABS.items()]
+    own = ({"finish": "Finish"} if subject.dataset.split else {}) | _OWN_TABS
+    tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in own.items()]
     dataset = datasets.get_dataset(workspace, record.spec.dataset)
     return {"model": record, "subject": subject, "dataset": dataset, "tabs": tabs}
 
@@ -48,6 +49,21 @@ def model_home(workspace: Open, id: str) -> Response:
 def edit(workspace: Open, id: str, form: Form) -> Response:
     change: Edit = parse(Edit, form.get("edit"))
     return patiently(workspace, lambda: go_to(f"/models/{models.edit_model(workspace, id, change).id}/relativities"))
+
+
+@router.get("/{id}/finish")
+def finish_page(workspace: Open, id: str) -> Response:
+    frame = model_frame(workspace, id, "finish")
+    return page(
+        "models/finish.html", **frame, title="Finish", openings=datasets.list_openings(workspace, frame["dataset"].id)
+    )
+
+
+@router.post("/{id}/openings")
+def open_test_rows(workspace: Open, id: str, form: Form) -> Response:
+    body: Reason = parse(Reason, form)
+    models.open_test_rows(workspace, id, body.reason)
+    return go_to(f"/models/{id}/lift?rows=test")
 
 
 @router.post("/{id}/rename")
@@ -95,7 +111,9 @@ def spec_page(workspace: Open, request: Request, id: str) -> Response:
 
 @router.get("/{id}/score")
 def score_page(workspace: Open, id: str) -> Response:
-    return page("models/score.html", **model_frame(workspace, id, "score"), title="Score")
+    rater = models.model_rater(workspace, id)
+    wanted = [rater.wants(name) for name in rater.needed]
+    return page("models/score.html", **model_frame(workspace, id, "score"), title="Score", wanted=wanted)
 
 
 @router.get("/{id}/relativities")
