@@ -1,3 +1,41 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from app.analyses.analysis import find
+from app.analyses.dataset.catalogue import EXPLORATIONS
+from app.analyses.dataset.one_way import ONE_WAY
+from app.analyses.dataset.quality import QUALITY
+from app.services import datasets
+from app.web.dependencies import Open
+from app.web.pages.analyses import tabs_of, view_of
+from app.web.pages.templating import page
 
 router = APIRouter(prefix="/explore")
+
+
+@router.get("")
+def newest_dataset(workspace: Open) -> Response:
+    if newest := max(datasets.list_datasets(workspace), key=lambda record: record.created_at, default=None):
+        return RedirectResponse(f"/explore/{newest.id}/{ONE_WAY.name}")
+    return page("explore/empty.html")
+
+
+@router.get("/{id}")
+def first_exploration(workspace: Open, id: str) -> Response:
+    return RedirectResponse(f"/explore/{datasets.get_dataset(workspace, id).id}/{ONE_WAY.name}")
+
+
+@router.get("/{id}/{name}")
+def exploration_page(workspace: Open, request: Request, id: str, name: str) -> Response:
+    analysis, book, query = find(EXPLORATIONS, name), datasets.open_dataset(workspace, id), request.query_params
+    result_template = "explore/findings.html" if analysis is QUALITY else "parts/result.html"
+    return page(
+        "explore/one_way.html" if analysis is ONE_WAY else "explore/frame.html",
+        dataset=datasets.get_dataset(workspace, id),
+        datasets=datasets.list_datasets(workspace),
+        book=book,
+        current=analysis,
+        tabs=tabs_of(EXPLORATIONS, book, f"/explore/{id}", analysis),
+        view=view_of(workspace, EXPLORATIONS, analysis, book, f"/datasets/{id}", query, result_template),
+        query=query,
+    )
