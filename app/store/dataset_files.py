@@ -12,13 +12,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from app.data.reading.options import ReadOptions
 from app.errors import NotFound
+from app.frozen import Frozen
+
+
+class Upload(Frozen):
+    """What is kept beside the original, so that it can be read again."""
+
+    file_name: str
+    given: ReadOptions = ReadOptions()
+    """Only what the user set. What was worked out for one sheet or separator must not bind the next."""
+    sheets: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+    refusal: str | None = None
 
 
 class DatasetFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.original = path / "original"
+        self._upload = path / "upload.json"
         self._table = path / "table.parquet"
 
     @contextmanager
@@ -34,6 +48,16 @@ class DatasetFolder:
     def write_original(self, source: BinaryIO) -> None:
         with _durable(self.original) as target:
             shutil.copyfileobj(source, target, 1 << 20)
+
+    def write_upload(self, upload: Upload) -> None:
+        with _durable(self._upload) as target:
+            target.write(upload.model_dump_json().encode())
+
+    def read_upload(self) -> Upload:
+        try:
+            return Upload.model_validate_json(self._upload.read_bytes())
+        except FileNotFoundError:
+            raise NotFound("There is no uploaded file to read again.", "Upload the file.") from None
 
     def write_table(self, frame: pd.DataFrame) -> str:
         """Returns the SHA-256 of the file."""

@@ -11,14 +11,11 @@ from pyarrow import csv
 from app.data.reading.encoding import encoding_of
 from app.data.reading.grid import Grid
 from app.data.reading.irregular import ends_inside_quotes, irregular_columns, text_lines
-from app.data.reading.layout import Layout, layout_of
+from app.data.reading.layout import HEAD_LINES, Layout, header_notices, layout_of
 from app.data.reading.options import ReadOptions
 from app.data.reading.refusals import check_size
-from app.errors import counted
-from app.result import Notice
 from app.settings import Limits
 
-_HEAD_LINES = 200
 _HEAD_CHARACTERS = 1 << 21
 _LINES_THAT_ARE_NOT_ROWS = 1000
 
@@ -29,7 +26,7 @@ def delimited_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
     check_size(limits, columns=min(layout.width, len(layout.names)))
     if path.stat().st_size > limits.max_rows * layout.width:
         _check_lines(path, limits)
-    notices = list(_layout_notices(layout, options))
+    notices = list(header_notices(layout.titles, layout.header_line, options))
     columns = None if layout.padded else _regular_columns(path, encoding, layout)
     if columns is None:
         columns, footnotes = irregular_columns(path, encoding, layout)
@@ -52,23 +49,8 @@ def _head(path: Path, encoding: str, header_line: int) -> Iterator[str]:
     for number, line in enumerate(text_lines(path, encoding), 1):
         yield line
         characters += len(line)
-        if number >= header_line + _HEAD_LINES or characters > _HEAD_CHARACTERS:
+        if number >= header_line + HEAD_LINES or characters > _HEAD_CHARACTERS:
             return
-
-
-def _layout_notices(layout: Layout, options: ReadOptions) -> Iterator[Notice]:
-    if layout.titles and not options.header_line:
-        yield Notice(
-            code="title_rows",
-            message=f"Left out {counted(len(layout.titles), 'line')} above the table, starting "
-            f"'{layout.titles[0][:60]}'. If that is wrong, set the header line.",
-        )
-    if not layout.header_line and options.header_line is None:
-        yield Notice(
-            code="no_header",
-            message="The first line holds figures, so it is read as a row and the columns are numbered. "
-            "If it names the columns, set the header line.",
-        )
 
 
 def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.ChunkedArray] | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from app.data.reading.refusals import refusal
+from app.data.reading.refusals import Mendable
 
 _BLOCK = 1 << 16
 
@@ -21,7 +21,7 @@ def encoding_of(path: Path) -> str:
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise refusal(
+        raise Mendable(
             "The file is not text in UTF-8, UTF-16 or Windows-1252.",
             "Save it as a UTF-8 CSV file, or name its encoding.",
         )

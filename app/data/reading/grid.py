@@ -1,5 +1,6 @@
 """What every format yields, and the typing stage takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -16,3 +17,5 @@ class Grid:
     options: ReadOptions
     """The user's options, with what the format worked out filled in."""
     notices: list[Notice] = field(default_factory=list)
+    sheets: Sequence[str] = ()
+    """All the sheets, if it is from a workbook."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from app.data.reading.layout import Layout
-from app.data.reading.refusals import refusal
+from app.data.reading.refusals import Mendable, refusal
 from app.data.reading.totals import is_total_label
 from app.errors import InvalidInput, counted
 from app.progress import report
@@ -35,7 +35,7 @@ def text_lines(path: Path, encoding: str) -> Iterator[str]:
                 # A byte-order mark, and the end-of-file mark of old exports.
                 yield line.removeprefix("\ufeff").removesuffix("\x1a")
     except UnicodeError as error:
-        raise refusal(
+        raise Mendable(
             f"Line {number + 1} is not {encoding} text.", "Save the file as UTF-8, or name its encoding."
         ) from error
 
@@ -100,7 +100,7 @@ def _records(path: Path, encoding: str, layout: Layout) -> Iterator[tuple[int, l
             line += len(raw)
             raw.clear()
     except csv.Error as error:
-        raise refusal(
+        raise Mendable(
             f"Line {line} opens a quote that is not closed, or has a cell that is too long.",
             "Correct that line and upload the file again.",
         ) from error
@@ -109,7 +109,7 @@ def _records(path: Path, encoding: str, layout: Layout) -> Iterator[tuple[int, l
 def _wrong_width(line: int, cells: list[str], layout: Layout) -> InvalidInput:
     expected = len(layout.names) if len(cells) == layout.width else layout.width
     hint = " A value that holds the separator needs quotes around it." if len(cells) > expected else ""
-    return refusal(
+    return Mendable(
         f"Line {line} has {counted(len(cells), 'field')}, and the table has {expected:,}.",
         f"Correct that line and upload the file again.{hint}",
     )

@@ -3,18 +3,21 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from app.data.reading.numbers import MISSING_WORDS
 from app.data.reading.options import ReadOptions
-from app.data.reading.refusals import refusal
+from app.data.reading.refusals import Mendable, refusal
+from app.errors import counted
+from app.result import Notice
 
+HEAD_LINES = 200
 # Ties go to the earlier: commas also turn up inside numbers and names.
 _SEPARATORS = "\t;|,"
-_FIGURE = re.compile(r"[-+−($£€\s]*[.,]?\d[\d.,/'’\s:-]*([eE][-+]?\d+)?[)%$£€\s]*")
+FIGURE = re.compile(r"[-+−($£€\s]*[.,]?\d[\d.,/'’\s:-]*([eE][-+]?\d+)?[)%$£€\s]*")
 _YEAR = re.compile(r"(19|20)\d\d")
 _DOCUMENTS = {
     r"(?i)<(!doctype|!--|\?xml|html|head|body|table|div|meta|svg)[\s>]": "a web page or XML",
@@ -33,8 +36,12 @@ class Record(NamedTuple):
         return sum(map(bool, self.cells))
 
     @property
+    def text(self) -> str:
+        return " ".join(filter(None, self.cells))
+
+    @property
     def figures(self) -> set[int]:
-        return {place for place, cell in enumerate(self.cells) if _FIGURE.fullmatch(cell)}
+        return {place for place, cell in enumerate(self.cells) if FIGURE.fullmatch(cell)}
 
 
 @dataclass(frozen=True)
@@ -60,9 +67,8 @@ def layout_of(lines: list[str], options: ReadOptions) -> Layout:
     records = _records(lines, separator)
     if not records:
         raise refusal("The file is empty.")
-    place = header_place(records, options.header_line)
+    place, has_header = header_of(records, options.header_line)
     header, titles = records[place], records[:place]
-    has_header = options.header_line != 0 and (options.header_line is not None or not looks_like_data(records[place:]))
     body = records[place + has_header :]
     if options.header_line is None and options.separator is None:
         _refuse_prose(records[place:])
@@ -76,9 +82,30 @@ def layout_of(lines: list[str], options: ReadOptions) -> Layout:
         names=names,
         lines_before_rows=header.last_line if has_header else header.first_line - 1,
         width=usual if usual >= named and spare_are_empty else len(names),
-        titles=[" ".join(filter(None, each.cells)) for each in titles],
+        titles=[each.text for each in titles],
         padded=separator == " " or any(re.search(re.escape(separator) + ' +"[^\r\n,;]', line) for line in lines),
     )
+
+
+def header_of(records: Sequence[Record], header_line: int | None) -> tuple[int, bool]:
+    """The record at which the table starts, and whether it names the columns."""
+    place = header_place(records, header_line)
+    return place, not looks_like_data(records[place:]) if header_line is None else header_line > 0
+
+
+def header_notices(titles: list[str], header_line: int, options: ReadOptions) -> Iterator[Notice]:
+    if titles and not options.header_line:
+        yield Notice(
+            code="title_rows",
+            message=f"Left out {counted(len(titles), 'line')} above the table, starting "
+            f"'{titles[0][:60]}'. If that is wrong, set the header line.",
+        )
+    if not header_line and options.header_line is None:
+        yield Notice(
+            code="no_header",
+            message="The first line holds figures, so it is read as a row and the columns are numbered. "
+            "If it names the columns, set the header line.",
+        )
 
 
 def header_place(records: Sequence[Record], header_line: int | None) -> int:
@@ -87,7 +114,7 @@ def header_place(records: Sequence[Record], header_line: int | None) -> int:
         for place, record in enumerate(records):
             if record.first_line == header_line:
                 return place
-        raise refusal(f"There are no column names on line {header_line}.", "Choose another header line.")
+        raise Mendable(f"There are no column names on line {header_line}.", "Choose another header line.")
     usual = Counter(each.filled for each in reversed(records)).most_common(1)[0][0]
     place = next(place for place, each in enumerate(records) if 2 * each.filled > usual)
     # A title can fill several cells. The header is then a fuller line of words, with figures beneath it.
@@ -154,7 +181,7 @@ def _refuse_documents(text: str) -> None:
     if not text:
         raise refusal("The file is empty.")
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text[:10_000])) > len(text[:10_000]) // 50:
-        raise refusal("The file is not text.", "Save it as a UTF-8 CSV file, or name its encoding.")
+        raise Mendable("The file is not text.", "Save it as a UTF-8 CSV file, or name its encoding.")
     for start, kind in _DOCUMENTS.items():
         if re.match(start, text):
             raise refusal(f"The file is {kind}, which cannot be read as a table.")
@@ -166,6 +193,6 @@ def _refuse_prose(records: Sequence[Record]) -> None:
     wordy_names = sum(len(cell.split()) for cell in records[0].cells) >= 3 * records[0].filled
     regular = len({len(each.cells) for each in records}) == 1 and len(records[0].cells) > 1
     if wordy and (wordy_names or not regular) and not any(each.figures for each in records):
-        raise refusal(
-            "The file holds lines of text, not a table.", "Upload a CSV or Parquet file, or name this one's separator."
+        raise Mendable(
+            "The file holds lines of text, not a table.", "Upload another file, or name this one's separator."
         )

@@ -15,6 +15,10 @@ DateOrder = Literal["day_first", "month_first", "year_first"]
 class ReadOptions(Frozen):
     """Whatever is left out is worked out from the file."""
 
+    member: str | None = None
+    """The file to read in a zip archive."""
+    sheet: str | None = None
+    """The name of a workbook's sheet."""
     encoding: str | None = None
     """Such as utf-8, cp1252 or cp1250."""
     separator: str | None = None

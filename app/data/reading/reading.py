@@ -1,5 +1,6 @@
 """What reading a file or JSON rows gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -18,3 +19,5 @@ class Reading:
     notices: list[Notice]
     unreadable: dict[str, Positions]
     """Rows, from 0, whose cell was not empty, could not be read as its column's type, and became missing."""
+    sheets: Sequence[str] = ()
+    members: Sequence[str] = ()

@@ -1,9 +1,34 @@
 """The refusals that formats share."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 from app.errors import InvalidInput
 from app.settings import Limits
 
-SAVE_AS_TABLE = "Upload a CSV or Parquet file with named columns and a row for each policy or claim."
+SAVE_AS_TABLE = "Upload a CSV, Excel, Parquet or SAS file with named columns and a row for each policy or claim."
+
+
+class Mendable(InvalidInput):
+    """A refusal that other reading options might overcome."""
+
+    def __init__(self, cause: str, remedy: str = SAVE_AS_TABLE, *, members: Sequence[str] = ()) -> None:
+        super().__init__(cause, remedy, field="file")
+        self.members = members
+        self.sheets: Sequence[str] = ()
+
+
+@contextmanager
+def offering(*, members: Sequence[str] = (), sheets: Sequence[str] = ()) -> Iterator[None]:
+    """Whatever is wrong with one member or sheet, another may do."""
+    try:
+        yield
+    except InvalidInput as error:
+        if not isinstance(error, Mendable) and len(members) < 2 and len(sheets) < 2:
+            raise
+        mendable = error if isinstance(error, Mendable) else Mendable(error.cause, error.remedy)
+        mendable.members, mendable.sheets = mendable.members or members, mendable.sheets or sheets
+        raise mendable from None
 
 
 def refusal(cause: str, remedy: str = SAVE_AS_TABLE) -> InvalidInput:

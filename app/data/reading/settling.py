@@ -34,7 +34,7 @@ def native_numbers(name: str, column: pa.ChunkedArray, forced: ColumnType | None
     if forced == "date":
         values = _numbers_as_days(numbers)
         unread = ~np.isnan(numbers) & np.isnat(values)
-    elif forced is None and (dates := _dates_in_numbers(name, numbers)):
+    elif forced is None and (dates := dates_in_numbers(name, numbers)):
         return Typed(dates[0], [dates[1]])
     if not unread.any():
         return Typed(values)
@@ -72,7 +72,7 @@ def settle_numbers(name: str, numbers: Numbers, marks: set[DecimalMark], options
         unread = unread | numbers.dashes
     notices += numbers.notices(name)
     kind: ColumnType = "number"
-    if name not in options.types and (dates := _dates_in_numbers(name, numbers.values)):
+    if name not in options.types and (dates := dates_in_numbers(name, numbers.values)):
         values, kind = dates[0], "date"
         notices.append(dates[1])
     typed = with_unreadable(name, cells, cells.by_row(values), cells.rows(unread), kind, notices)
@@ -116,7 +116,7 @@ def _numbers_as_days(numbers: Floats) -> Days:
     return np.where(np.isnat(serials), compact_days(numbers), serials)
 
 
-def _dates_in_numbers(name: str, numbers: Floats) -> tuple[Days, Notice] | None:
+def dates_in_numbers(name: str, numbers: Floats) -> tuple[Days, Notice] | None:
     """20240131 and 45322 could be amounts or ids, so the column's name must speak of a date too."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     surely = _DATE_NAME.search(words)

@@ -12,7 +12,7 @@ from app.data.columns import Positions
 from app.data.reading.cells import is_written, trimmed
 from app.data.reading.grid import Grid
 from app.data.reading.numbers import CURRENCY
-from app.data.reading.refusals import refusal
+from app.data.reading.refusals import Mendable
 from app.data.reading.totals import closing_rows, subtotal_rows
 from app.errors import counted, listed
 from app.result import Notice
@@ -38,7 +38,7 @@ def tidied(grid: Grid) -> Grid:
             message = f"Left out {counted(len(repeats), 'row')} repeating the header."
             notices.append(Notice(code="repeated_header", message=message))
     if not columns or not len(columns[0]):
-        raise refusal("The file has no rows of data, only a header.")
+        raise Mendable("The file has no rows of data, only a header.")
     if units := _units(columns):
         columns = [column[1:] for column in columns]
         notices.append(

@@ -90,7 +90,7 @@ def _infer(name: str, cells: Cells, options: ReadOptions) -> _Examined:
         return _dates_or_text(name, cells, Dates.of(cells, options.date_order))
     if numbers.are_codes():
         return as_text(name, cells)
-    if not _few(bad, good) or numbers.are_lettered_codes():
+    if not are_few(bad, good) or numbers.are_lettered_codes():
         return as_text(name, cells, left_as_text(name, cells, numbers.bad, "number"))
     return numbers
 
@@ -100,10 +100,10 @@ def _dates_or_text(name: str, cells: Cells, dates: Dates | None) -> _Examined:
         unread = dates.filled & ~dates.good
         good, bad = cells.count(dates.good), cells.count(unread)
         if good > bad:
-            return dates if _few(bad, good) else as_text(name, cells, left_as_text(name, cells, unread, "date"))
+            return dates if are_few(bad, good) else as_text(name, cells, left_as_text(name, cells, unread, "date"))
     return as_text(name, cells)
 
 
-def _few(bad: int, good: int) -> bool:
+def are_few(bad: int, good: int) -> bool:
     """Whether this many unreadable cells are slips, and not a sign that the column is text."""
     return bad <= 0.05 * (good + bad) or (bad <= 5 and good >= 2 * bad)

@@ -36,3 +36,12 @@ def test_unreadable_cells_leave_other_rows_alone():
 def test_no_rows():
     with pytest.raises(InvalidInput, match="no rows"):
         read_rows([])
+
+
+@pytest.mark.parametrize("kind", ["number", "text", "date"])
+def test_one_row_is_read_as_it_is_among_others(kind):
+    for cell in (None, 3, -0.0, 1.5, 2**60, True, "", " a ", "é", "3", "NA", "2024-02-29", "2023-02-29", "1/2/2024"):
+        alone, among = (read_rows([{"x": cell}] * count, {"x": kind}) for count in (1, 2))
+        assert type_of(alone.frame["x"]) == kind
+        assert str(alone.frame["x"][0]) == str(among.frame["x"][0])
+        assert alone.unreadable.keys() == among.unreadable.keys()

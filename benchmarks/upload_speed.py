@@ -1,0 +1,94 @@
+"""Times a CSV file's way to a dataset that is ready to fit, against plain pandas.read_csv.
+
+python -m benchmarks.upload_speed [ROWS]
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from app.services.reading import receive_file
+from app.services.workspace import Workspace
+from app.settings import Settings
+from benchmarks.books import NUMERIC, frequency_book
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def write_extract(path: Path, rows: int) -> None:
+    """Twenty columns: an id, two dates, ten factors and seven numbers."""
+    random = np.random.default_rng(1)
+    book = frequency_book(rows).iloc[:, 3:]
+    start = np.datetime64("2019-01-01") + random.integers(0, 1826, rows).astype("timedelta64[D]")
+    columns = {
+        "policy_id": np.strings.add("P", (10_000_000 + random.permutation(rows)).astype("U8")),
+        "start_date": start,
+        "end_date": start + (365 * book["exposure"].to_numpy()).astype("timedelta64[D]"),
+        **book,
+        NUMERIC: (15_000 * book[NUMERIC]).round(),
+        "exposure": book["exposure"].round(6),
+        "driver_age": random.integers(18, 90, rows),
+        "bonus_malus": random.integers(50, 200, rows),
+        "premium": random.lognormal(6, 0.5, rows).round(2),
+        "claim_amount": (book["claim_count"] * random.lognormal(7, 1, rows)).round(2),
+    }
+    csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
+
+
+def by_pandas(path: Path) -> Cost:
+    return _cost_of(lambda: pd.read_csv(path))
+
+
+def by_ratecraft(path: Path) -> Cost:
+    with TemporaryDirectory() as folder, path.open("rb") as file:
+        workspace = Workspace(Settings(data_dir=Path(folder)))
+        return _cost_of(lambda: receive_file(workspace, file, path.name)())
+
+
+def _cost_of(work: Callable[[], object]) -> Cost:
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    start, cpu_start = time.perf_counter(), time.process_time()
+    work()
+    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    return Cost(seconds, cpu_seconds, grown / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def _in_fresh_process(work: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
+
+
+def main(rows: int = 5_000_000) -> None:
+    costs = []
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "extract.csv")
+        for size in (rows // 10, rows):
+            _in_fresh_process(write_extract, path, size)
+            plain, ours = _in_fresh_process(by_pandas, path), _in_fresh_process(by_ratecraft, path)
+            print(f"{size:,} rows, {path.stat().st_size / 1e6:,.0f} MB")
+            for name, cost in (("pandas.read_csv", plain), ("ready to fit", ours)):
+                print(f"  {name:16}{cost.seconds:6.2f} s{cost.cpu_seconds:7.2f} s of CPU{cost.megabytes:7,.0f} MB")
+            print(f"  {'ratio':16}{ours.seconds / plain.seconds:6.2f}  {ours.cpu_seconds / plain.cpu_seconds:7.2f}")
+            costs.append(ours)
+    seconds, cpu_seconds, megabytes = np.divide(costs[1], costs[0])
+    print(f"Ten times the rows: {seconds:.1f} times the time, {cpu_seconds:.1f} the CPU, {megabytes:.1f} the memory")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
