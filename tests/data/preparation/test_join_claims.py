@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.data.preparation.cover_matching import match_by_date
+from app.data.preparation.exposure import Exposure
+from app.data.preparation.join_claims import JoinClaims
+from app.data.preparation.step import Stage
+from app.data.reading.files import read_file
+from app.data.reading.options import ReadOptions
+from app.data.role_proposal import propose_roles
+from app.errors import InvalidInput
+from tests.data.preparation.stages import dates, run, stage_of
+
+
+def join(policies, claims, **options):
+    step = JoinClaims(dataset="c", keys=[{"policy": "id", "claim": "id"}], amount="paid", **options)
+    return run(step, policies, claims)
+
+
+def lines(outcome):
+    return {row["code"]: (row["claims"], row["amount"]) for row in outcome.report.tables["reconciliation"].rows}
+
+
+def suggested_join(policies, claims, **changes):
+    return run(JoinClaims(dataset="c", **JoinClaims.suggest(policies, claims) | changes), policies, claims)
+
+
+@pytest.fixture(scope="module")
+def sample(pytestconfig):
+    def read(name):
+        stage = stage_of(**read_file(pytestconfig.rootpath / f"sample_data/{name}.csv.gz", ReadOptions()).frame)
+        return Stage(stage.frame, propose_roles(stage.data))
+
+    return read("motor_policies"), read("motor_claims")
+
+
+def test_the_sample_reconciles_by_date_with_the_suggested_settings(sample):
+    outcome = suggested_join(*sample, peril="peril")
+    frame = outcome.stage.frame
+    assert frame.claim_count_joined.equals(frame.claim_count)
+    assert frame.claim_amount_joined.equals(frame.claim_amount)
+    assert np.allclose(frame.filter(like="claim_amount_joined_").sum(axis=1), frame.claim_amount)
+    assert frame.claim_count_joined_Glass.sum() == (sample[1].frame.peril == "Glass").sum()
+    assert lines(outcome)["in"] == lines(outcome)["joined"]
+    assert outcome.report.notices == []
+
+
+def test_claims_go_to_their_calendar_year_after_a_split(sample):
+    policies, claims = sample
+    by_year = run(Exposure(**Exposure.suggest(policies, None), by_year=True), policies).stage
+    found = suggested_join(by_year, claims).stage.frame.groupby("exposure_years_calendar_year").claim_amount_joined
+    assert np.allclose(found.sum(), claims.frame.groupby(claims.frame.loss_date.dt.year).amount.sum(), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "counts"),
+    [
+        ([7, 8, None], [" 007", "8.0", None], [1, 1, 0]),
+        (["ab", "Straße", None], [" AB ", "STRASSE", None], [1, 1, 0]),
+        (["007", "7", "x"], ["7", "7", "y"], [0, 2, 0]),
+        ([1000, 2, 2**53], ["1E3", "2", str(2**53 + 1)], [0, 1, 0]),
+    ],
+)
+def test_keys_match_across_types_case_and_spaces_but_never_when_missing(ours, theirs, counts):
+    assert list(join(stage_of(id=ours), stage_of(id=theirs, paid=[1, 2, 4])).stage.frame.claim_count) == counts
+
+
+POLICIES = stage_of(
+    id=["a", "a", "b"],
+    start=dates("2020-01-01", "2020-06-01", "2020-01-01"),
+    end=dates("2020-12-31", "2020-06-30", None),
+)
+CLAIMS = stage_of(
+    id=["a", "a", "a", "a", "z", "a", "b", "b", "b"],
+    claim=["1", "1", "1", "2", "3", "4", "5", "6", "7"],
+    loss=dates(*["2020-12-31"] * 3, "2020-06-15", "2020-01-01", "2021-01-01", *["2030-01-01"] * 3),
+    paid=[100.10, 100.10, 0.25, 20, 3000, 400, 0, -5.5, None],
+)
+BY_DATE = {"claim_id": "claim", "loss_date": "loss", "start": "start", "end": "end"}
+
+
+def test_every_claim_is_accounted_for():
+    outcome = join(POLICIES, CLAIMS, **BY_DATE)
+    assert lines(outcome) == {
+        "in": (9, 3614.95),
+        "identical": (1, 100.10),
+        "repeated_id": (1, 0.25),
+        "no_policy": (1, 3000),
+        "outside_cover": (1, 400),
+        "matched": (5, 114.85),
+        "ambiguous": (1, 20),
+        "nil": (1, 0),
+        "no_amount": (1, 0),
+        "negative": (1, -5.5),
+        "joined": (2, 120.35),
+    }
+    assert list(outcome.stage.frame.claim_amount) == [100.35, 20, 0]
+    assert list(outcome.stage.claims.amount) == pytest.approx([100.35, 20])
+
+
+@pytest.mark.parametrize(
+    ("choices", "joined"),
+    [
+        ({"nil": "count"}, (4, 120.35)),
+        ({"negative": "deduct"}, (2, 114.85)),
+        ({"negative": "count"}, (3, 114.85)),
+        ({"identical": "keep"}, (2, 220.45)),
+        ({"end_covered": False}, (1, 20)),
+    ],
+)
+def test_each_choice_reconciles(choices, joined):
+    outcome = join(POLICIES, CLAIMS, **BY_DATE, **choices)
+    table, frame = outcome.report.tables["reconciliation"], outcome.stage.frame
+    left_out = [sum(filter(None, table.values(name))) for name in ("claims_out", "amount_out")]
+    assert np.subtract(lines(outcome)["in"], left_out) == pytest.approx(joined)
+    assert (frame.claim_count.sum(), frame.claim_amount.sum()) == pytest.approx(joined)
+
+
+def test_repeated_policy_keys_never_multiply_claims():
+    outcome = join(stage_of(id=[1, 1, 1]), stage_of(id=[1, 1], paid=[5, 5]))
+    assert list(outcome.stage.frame.claim_amount) == [10, 0, 0]
+    assert {notice.code for notice in outcome.report.notices} == {"ambiguous_claims", "identical_claims"}
+
+
+def test_claims_that_are_already_totals_keep_their_counts():
+    stage = join(stage_of(id=[1, 2]), stage_of(id=[2], n=[3], paid=[90]), count="n").stage
+    assert (list(stage.frame.claim_count), stage.claims) == ([0, 3], None)
+
+
+def test_wrong_keys_are_refused():
+    with pytest.raises(InvalidInput, match="No claim's key"):
+        join(stage_of(id=[1]), stage_of(id=["x"], paid=[1]))
+
+
+small = st.integers(0, 6)
+
+
+@settings(derandomize=True, deadline=None)
+@given(*(st.lists(st.tuples(st.integers(-1, 2), small, small), min_size=1) for _ in range(2)))
+def test_matching_by_date_agrees_with_trying_every_row(terms, losses):
+    (key, first, last), (claim_key, loss, _) = np.array(terms).T, np.array(losses).T
+    match = match_by_date(key, first * 1.0, last * 1.0, claim_key, loss * 1.0)
+    for index, (wanted, day, _) in enumerate(losses):
+        covering = [row for row, (k, start, end) in enumerate(terms) if k == wanted >= 0 and start <= day <= end]
+        assert match.row[index] in (covering or [-1])
+        assert match.is_ambiguous[index] == (len(covering) > 1)
