@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
-from app.charts.chart import ACCENT, MUTED, OBSERVED, Chart, Trace, level_axis, positions
+from app.charts.chart import MUTED, Chart, Trace, level_axis, points, positions
 from app.result import Style, Table, show
 
 _MOST_LABELLED_COLUMNS = 18
+# Translucent, so that the page's own text colour reads on every cell, in light and in dark.
+_BLUE, _NEUTRAL, _ORANGE = "rgba(30,115,235,0.68)", "rgba(140,150,165,0.14)", "rgba(235,130,0,0.62)"
+_THIN = "var(--surface)"
 
 
 def heat_map(
@@ -53,10 +56,11 @@ def heat_map(
             "z": [[row[value] if row else None for row in line] for line in grid],
             "text": [[show(row[value], style_of[value]) if row else "" for row in line] for line in grid],
             "texttemplate": "%{text}" if len(xs) <= _MOST_LABELLED_COLUMNS else "",
-            "textfont": {"size": 11},
+            "textfont": {"size": 11, "color": "var(--text)"},
             "hovertext": hovered,
             "hoverinfo": "text",
             "hoverongaps": False,
+            "showscale": False,
             "xgap": 2,
             "ygap": 2,
         }
@@ -64,22 +68,30 @@ def heat_map(
     solid = layer(False)
     values = [each for line in solid["z"] for each in line if each is not None] or [centre or 0]
     low, high = limits or (min(values), max(values))
-    scale = [[0, "var(--accent-soft)"], [1, ACCENT]]
+    stops = {low: _NEUTRAL, high if high > low else low + 1: _BLUE}
     if centre is not None:
         # Neither side reaches its full colour for a difference that is slight beside the other's.
         reach = max(centre - low, high - centre) or 1
-        low, high = min(low, max(centre - reach, centre / 2 if low >= 0 else -reach)), centre + reach
-        scale = [[0, ACCENT], [(centre - low) / (high - low), "var(--volume)"], [1, OBSERVED]]
-    bar = {"thickness": 10, "outlinewidth": 0, "tickformat": ".0%" if style_of[value] == "percent" else ""}
-    traces = [solid | {"colorscale": scale, "zmin": low, "zmax": high, "colorbar": bar}]
+        bottom = min(low, max(centre - reach, centre / 2) if low >= 0 < centre else centre - reach)
+        stops = {bottom: _BLUE, centre: _NEUTRAL, centre + reach: _ORANGE}
+    low, high = min(stops), max(stops)
+    scale = [[(at - low) / (high - low), colour] for at, colour in stops.items()]
+    traces = [solid | {"colorscale": scale, "zmin": low, "zmax": high}]
+    traces += [_swatch(show(at, style_of[value]), colour) for at, colour in stops.items()]
     if thin and any(row[thin] for row in known):
-        pale = {"colorscale": [[0, "var(--raised)"], [1, "var(--raised)"]], "textfont": {"size": 10, "color": MUTED}}
-        traces.append(layer(True) | pale | {"showscale": False})
+        pale = {"colorscale": [[0, _THIN], [1, _THIN]], "textfont": {"size": 10, "color": MUTED}}
+        traces += [layer(True) | pale, _swatch("Too thin to judge", _THIN)]
     layout = {
         "xaxis": level_axis(cells.label_of(across), xs),
         "yaxis": level_axis(cells.label_of(down), ys) | {"autorange": "reversed"},
         "hovermode": "closest",
         "height": min(max(300, 130 + 28 * len(ys)), 900),
-        "margin": {"t": 16},
+        "legend": {"itemclick": False, "itemdoubleclick": False},
     }
     return Chart(title, {"data": traces, "layout": layout})
+
+
+def _swatch(label: str, colour: str) -> Trace:
+    """An entry in the legend. Plotly's colour bar sets style attributes, which the pages' security policy forbids."""
+    marker = {"color": colour, "symbol": "square", "size": 14, "line": {"color": "var(--field-border)", "width": 1}}
+    return points(label, [None], [None], marker=marker, showlegend=True, hoverinfo="skip")

@@ -22,14 +22,20 @@ from app.data.columns import MISSING
 from app.result import Heading, Table, show
 
 
+def readable_levels(table: Table, *, is_ordered: bool) -> tuple[Table, str]:
+    """The rows to chart and the title of their axis. Hundreds of unordered levels are left to the table."""
+    title, count = table.label_of("level"), len(table.rows)
+    if is_ordered or count <= MOST_LABELLED_LEVELS:
+        return table, title
+    rows = sorted(table.rows, key=lambda row: -float(row["exposure"] or 0))[:MOST_LABELLED_LEVELS]
+    return table.model_copy(update={"rows": rows}), f"{title}: the {len(rows)} largest of the table's {count:,} levels"
+
+
 def observed_rate_chart(
     table: Table, rate: Heading, volume: str, overall: Any, *, is_ordered: bool, is_wide: bool
 ) -> Chart:
     """The table's rows hold `level`, the volume, the rate, and the rate's name with `_lower` and `_upper`."""
-    title, is_crowded = table.label_of("level"), len(table.rows) > MOST_LABELLED_LEVELS
-    if is_crowded and not is_ordered:
-        table = table.model_copy(update={"rows": sorted(table.rows, key=lambda row: -float(row["exposure"] or 0))})
-        title = f"{title}, largest first"
+    table, title = readable_levels(table, is_ordered=is_ordered)
     x, y, volumes = table.values("level"), table.values(rate.name), table.values(volume)
     lower, upper = table.values(f"{rate.name}_lower"), table.values(f"{rate.name}_upper")
     hover = [
@@ -41,7 +47,7 @@ def observed_rate_chart(
         # Missing is not the next value up, so the line stops short of it.
         end = len(x) - (x[-1] == MISSING)
         traces.append(line("", x[:end], y[:end], mode="lines", showlegend=False, hoverinfo="skip"))
-    if is_crowded:
+    if len(x) > MOST_LABELLED_LEVELS:
         traces += [*interval(x, lower, upper), dots]
     else:
         bars = error_bars(y, lower, upper, ACCENT) | {"thickness": 1, "width": 3}

@@ -15,14 +15,14 @@ from app.analyses.dataset.experience import (
 )
 from app.analyses.dataset.subject import Book
 from app.charts.chart import Chart, axis, bars, chart, level_axis
-from app.charts.observed_rates import observed_rate_chart
+from app.charts.observed_rates import observed_rate_chart, readable_levels
 from app.data.columns import Flags
 from app.frozen import Frozen
 from app.result import Notice, Result, heading, result_of, show, table_of_columns
 from app.stats.display_levels import display_levels
 from app.stats.rate_intervals import Rates
 
-_MOST_TEXT_LEVELS = 1000
+_MOST_TEXT_LEVELS, _MANY_LEVELS = 1000, 30
 
 
 class Options(Frozen):
@@ -75,6 +75,8 @@ def _range_in_words(measure: Measure, column: str, labels: list[str], rates: Rat
     low, high = credible[np.argsort(rates.rate[credible], kind="stable")[[0, -1]]]
     among = f", among levels with {ENOUGH_CLAIMS} claims or more" * (len(credible) < len(labels))
     caution = " Their intervals overlap, so the gap may be chance." * bool(rates.upper[low] >= rates.lower[high])
+    if not caution and len(credible) > _MANY_LEVELS:
+        caution = f" Among {len(credible):,} levels, the extremes owe something to chance."
     return (
         f"{measure.label} runs from {show(rates.rate[low], measure.style)} where {column} is {labels[low]} to "
         f"{show(rates.rate[high], measure.style)} where it is {labels[high]}{among}.{caution}"
@@ -82,11 +84,12 @@ def _range_in_words(measure: Measure, column: str, labels: list[str], rates: Rat
 
 
 def draw(result: Result) -> list[Chart]:
-    table = result.tables["levels"]
+    table, is_ordered = result.tables["levels"], bool(result.summary["is_ordered"])
     if "intervals" not in result.tables:
+        table, title = readable_levels(table, is_ordered=is_ordered)
         x = table.values("level")
         exposure = bars("Exposure", x, table.values("exposure"))
-        return [chart("Exposure", [exposure], level_axis(table.label_of("level"), x), axis("Exposure"))]
+        return [chart("Exposure", [exposure], level_axis(title, x), axis("Exposure"))]
     rows = [row | limits for row, limits in zip(table.rows, result.tables["intervals"].rows, strict=True)]
     table = table.model_copy(update={"rows": rows})
     measures = [measure for measure in MEASURES if measure.name in result.summary]
@@ -96,7 +99,7 @@ def draw(result: Result) -> list[Chart]:
             measure.heading,
             measure.volume,
             result.summary[measure.name],
-            is_ordered=bool(result.summary["is_ordered"]),
+            is_ordered=is_ordered,
             is_wide=len(rows) > 30 or (measure is measures[0] and len(measures) % 2 == 1),
         )
         for measure in measures

@@ -38,7 +38,6 @@ def test_intervals_cover_the_truth_with_overdispersed_counts_and_lognormal_claim
         coverage(rates_by_level(levels, amount, count, count, is_per_claim=True), severity),
         coverage(rates_by_level(levels, amount, exposure, count, is_per_claim=False), frequency * severity),
     ]
-    print(rows, sigma, np.round(found, 3))
     assert min(found) > 0.935
     assert rows < 1000 or max(found) < 0.995
 
