@@ -15,6 +15,7 @@ Codes = NDArray[np.unsignedinteger[Any]]
 Positions = NDArray[np.intp]
 
 MISSING = "(missing)"
+_WORTH_A_SHORTCUT = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,39 @@ def type_of(column: "pd.Series[Any] | pd.Index[Any]") -> ColumnType:
 def code_column(column: "pd.Series[Any]") -> CodedColumn:
     if isinstance(column.dtype, pd.CategoricalDtype):
         values, order = column.cat.categories.sort_values(return_indexer=True)
-        rank = np.append(np.argsort(order), len(values))
-        return CodedColumn(values, rank.astype(np.min_scalar_type(len(values)))[column.cat.codes.to_numpy()])
+        rank = np.append(np.argsort(order), len(values)).astype(np.min_scalar_type(len(values)))
+        stored = column.cat.codes.to_numpy()
+        if column.cat.categories.is_monotonic_increasing and stored.min(initial=0) >= 0:
+            return CodedColumn(values, stored.astype(rank.dtype))
+        return CodedColumn(values, rank[stored])
+    if coded := _code_small_range(column):
+        return coded
     codes, distinct = column.factorize(sort=True)
     codes[codes < 0] = len(distinct)
     return CodedColumn(pd.Index(distinct), codes.astype(np.min_scalar_type(len(distinct))))
+
+
+def _code_small_range(column: "pd.Series[Any]") -> CodedColumn | None:
+    """Ages, counts and days, with none missing, are coded by subtraction, which is quicker than hashing."""
+    if column.dtype not in (np.dtype("float64"), np.dtype("datetime64[s]")) or len(column) < _WORTH_A_SHORTCUT:
+        return None
+    values = column.to_numpy()
+    lowest, highest = values.min(), values.max()
+    step = np.timedelta64(86400, "s") if type_of(column) == "date" else 1.0
+    if not (np.isfinite([lowest, highest]).all() and highest < lowest + step * 2**15):
+        return None
+    numbers, unit = (values.view(np.int64), 86400) if type_of(column) == "date" else (values, 1)
+    first, steps = numbers.min(), np.empty(len(values), np.uint16)
+    used = np.zeros(2**15, bool)
+    # In stretches that stay in the processor's cache.
+    for start in range(0, len(values), _WORTH_A_SHORTCUT):
+        part = numbers[start : start + _WORTH_A_SHORTCUT]
+        whole = ((part - first) // unit if unit > 1 else part - first).astype(np.intp)
+        if (whole * unit + first != part).any():
+            return None
+        steps[start : start + _WORTH_A_SHORTCUT], used[whole] = whole, True
+    distinct = (lowest + step * np.flatnonzero(used)).astype(values.dtype)
+    return CodedColumn(pd.Index(distinct), (np.cumsum(used) - 1).astype(np.min_scalar_type(len(distinct)))[steps])
 
 
 def as_numbers(column: "pd.Series[Any] | pd.Index[Any]") -> Floats:

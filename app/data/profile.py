@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from app.data.columns import CodedColumn, ColumnType, Floats, label_of
 from app.data.dataset import Dataset
@@ -12,6 +14,8 @@ from app.threads import in_parallel
 
 _HISTOGRAM_BARS = 24
 _SAMPLE = 4096
+_LONGEST_ID = 40
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ColumnProfile(Frozen):
@@ -41,13 +45,29 @@ def _profile(dataset: Dataset, name: str) -> ColumnProfile:
     elif isinstance(column.dtype, pd.StringDtype) and is_nearly_unique:
         figures = {
             "missing": column.isna().sum(),
-            "distinct": column.nunique(),
+            "distinct": _distinct_texts(pa.chunked_array(column).drop_null()),
             "min": column.min(),
             "max": column.max(),
         }
     else:
         figures = _of_coded(dataset.coded(name), column_type)
     return ColumnProfile(name=name, type=column_type, **figures)
+
+
+def _distinct_texts(texts: pa.ChunkedArray) -> int:
+    """Sorting 64-bit digests is several times quicker than a hash table of millions of ids, and needs less memory."""
+    width = -(-(pc.max(pc.binary_length(texts)).as_py() or 0) // 8) * 8
+    if not 0 < width <= _LONGEST_ID:
+        return len(texts.unique())
+    padded = pc.ascii_rpad(texts, width, "\0").combine_chunks()
+    digests = np.zeros(len(texts), np.uint64)
+    for word in np.frombuffer(padded.buffers()[2], np.uint64, len(texts) * width // 8).reshape(len(texts), -1).T:
+        digests ^= word
+        digests *= _MIXER
+        digests ^= digests >> np.uint64(32)
+        digests *= _MIXER
+    digests.sort()
+    return 1 + int(np.count_nonzero(digests[1:] != digests[:-1]))
 
 
 def _of_many_numbers(numbers: Floats) -> dict[str, Any]:

@@ -145,7 +145,8 @@ def _keep(workspace: Workspace, file: BinaryIO) -> DatasetFolder:
 def _read(
     workspace: Workspace, folder: DatasetFolder, upload: Upload, old: DatasetRecord | None = None
 ) -> DatasetRecord:
-    reading = read_file(folder.original, upload.given, workspace.settings)
+    with folder.saving_original():
+        reading = read_file(folder.original, upload.given, workspace.settings)
     folder.write_upload(upload.replace(sheets=reading.sheets, members=reading.members))
     name = re.sub(rf"(\.({'|'.join(DATA_SUFFIXES)}))+$", "", upload.file_name, flags=re.I).strip() or "Dataset"
     # Roles that were only proposed are proposed again, now that the columns may be better typed.

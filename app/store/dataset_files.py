@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,6 +16,8 @@ import pyarrow.parquet as pq
 from app.data.reading.options import ReadOptions
 from app.errors import NotFound
 from app.frozen import Frozen
+
+_SAMPLE = 4096
 
 
 class Upload(Frozen):
@@ -46,8 +49,17 @@ class DatasetFolder:
             raise
 
     def write_original(self, source: BinaryIO) -> None:
-        with _durable(self.original) as target:
+        """It is safely on disk only after `saving_original`."""
+        with self.original.open("wb") as target:
             shutil.copyfileobj(source, target, 1 << 20)
+
+    @contextmanager
+    def saving_original(self) -> Iterator[None]:
+        """The wait for the disk passes while the file is being read."""
+        with self.original.open("r+b") as file, ThreadPoolExecutor(1) as waiter:
+            saved = waiter.submit(os.fsync, file.fileno())
+            yield
+            saved.result()
 
     def write_upload(self, upload: Upload) -> None:
         with _durable(self._upload) as target:
@@ -62,10 +74,18 @@ class DatasetFolder:
     def write_table(self, frame: pd.DataFrame) -> str:
         """Returns the SHA-256 of the file."""
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        sample = frame.iloc[:: max(1, len(frame) // _SAMPLE)]
+        repeating = [
+            name
+            for name, values in sample.items()
+            if values.dtype == "category" or values.dtype.kind == "M" or values.nunique() < len(values) / 4
+        ]
         with _durable(self._table) as target:
-            pq.write_table(table, target, write_statistics=False)
-        with self._table.open("rb") as written:
-            return hashlib.file_digest(written, "sha256").hexdigest()
+            # Dictionaries do nearly all the shrinking. Compression would double the time for little more.
+            pq.write_table(table, target, use_dictionary=repeating, compression="none", write_statistics=False)
+            target.flush()
+            with self._table.open("rb") as written:
+                return hashlib.file_digest(written, "sha256").hexdigest()
 
     def copy_from(self, other: "DatasetFolder") -> None:
         for file in other.path.iterdir():

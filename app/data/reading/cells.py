@@ -68,7 +68,8 @@ def lowest_byte(cells: pa.Array | pa.ChunkedArray) -> int:
 
 
 def trimmed(cells: Any) -> Any:
-    stripped = cells if lowest_byte(cells) > ord(" ") else pc.utf8_trim_whitespace(cells)
+    # Fixed-width exports pad with NULs.
+    stripped = cells if lowest_byte(cells) > ord(" ") else pc.utf8_trim_whitespace(pc.ascii_rtrim(cells, "\0 "))
     empty = pc.equal(stripped, _EMPTY)
     return pc.if_else(empty, _NOTHING, stripped) if pc.any(empty).as_py() else stripped
 
@@ -89,4 +90,8 @@ def _nearly_all_distinct(column: pa.ChunkedArray) -> bool:
     # Stretches from all through the file, which may be sorted.
     step = len(column) // 20
     stretches = [chunk for start in range(0, 20 * step, step) for chunk in column.slice(start, _SAMPLE // 20).chunks]
-    return len(pa.chunked_array(stretches).unique()) > 0.95 * _SAMPLE
+    distinct = pa.chunked_array(stretches).unique()
+    # A bare fraction is quicker to parse than to look up among many.
+    are_fractions = len(distinct) > 0.2 * _SAMPLE and matching(distinct, r"^-?\d+(?:\.\d+)?(?:e-\d+)?$|^$").all()
+    are_fractions = are_fractions and matching(distinct, r"\.").mean() > 0.5
+    return bool(are_fractions or len(distinct) > 0.95 * _SAMPLE)

@@ -1,6 +1,7 @@
 """The ways in which dates are written."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -68,7 +69,9 @@ class Dates:
         by_order: dict[DateOrder, Days] = {}
         for order in orders:
             by_order[order] = np.full(len(shaped), _NO_DAY)
-            days = np.array([_date(text, order) for text in texts], "datetime64[D]")
+            days = _iso_days(spellings.dictionary)
+            if days is None:
+                days = native_days(pa.chunked_array([[_date(text, order) for text in texts]], pa.date32()))
             by_order[order][shaped] = days[spellings.indices.to_numpy()]
         return Dates(cells, by_order, filled_cells(cells))
 
@@ -119,6 +122,14 @@ def serial_days(numbers: Floats) -> Days:
 
 def native_days(column: pa.ChunkedArray) -> Days:
     return np.asarray(column.cast(pa.timestamp("s")).to_numpy())
+
+
+def _iso_days(texts: pa.Array) -> Days | None:
+    """The quick way, for nothing but real dates such as 2024-01-31."""
+    with suppress(pa.ArrowInvalid):
+        if not matching(texts, "^0000").any():
+            return native_days(pa.chunked_array([texts.cast(pa.date32())]))
+    return None
 
 
 def _date(text: str, order: DateOrder) -> date | None:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from app.data.reading.cells import lowest_byte
 from app.data.reading.encoding import encoding_of
 from app.data.reading.grid import Grid
 from app.data.reading.irregular import ends_inside_quotes, irregular_columns, text_lines
@@ -15,6 +16,7 @@ from app.data.reading.layout import HEAD_LINES, Layout, header_notices, layout_o
 from app.data.reading.options import ReadOptions
 from app.data.reading.refusals import check_size
 from app.settings import Limits
+from app.threads import in_parallel
 
 _HEAD_CHARACTERS = 1 << 21
 _LINES_THAT_ARE_NOT_ROWS = 1000
@@ -70,7 +72,7 @@ def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.Chunk
                     column_names=names, skip_rows=layout.lines_before_rows, encoding=encoding, block_size=1 << 20
                 ),
                 csv.ParseOptions(delimiter=layout.separator),
-                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
     except (pa.ArrowInvalid, UnicodeError):
         return None
@@ -78,11 +80,19 @@ def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.Chunk
     spare = columns[len(layout.names) :]
     if any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py() for column in spare):
         return None
-    # Arrow lets a stray quote swallow the lines that follow it.
-    return None if any(_has_line_break(chunk) for column in columns for chunk in column.chunks) else columns
+    return columns if all(in_parallel(_is_sound, columns)) else None
 
 
-def _has_line_break(cells: pa.Array) -> bool:
-    characters = cells.buffers()[2]
-    text = characters.to_pybytes() if characters else b""
-    return b"\n" in text or b"\r" in text
+def _is_sound(column: pa.ChunkedArray) -> bool:
+    """Whether it is UTF-8 without line breaks: Arrow lets a stray quote swallow the lines that follow it."""
+    for cells in column.chunks:
+        if lowest_byte(cells) > ord("\r"):
+            continue
+        text = cells.buffers()[2].to_pybytes()
+        if b"\n" in text or b"\r" in text:
+            return False
+        try:
+            cells.validate(full=True)
+        except pa.ArrowInvalid:
+            return False
+    return True

@@ -1,7 +1,7 @@
 """Loads one sheet of a workbook, as a program of its own.
 
-The library allocates the whole rectangle between a sheet's corners, and aborts if it cannot. One stray cell in a far
-corner must not take the server with it. Few imports keep the start quick.
+The library allocates the whole rectangle between a sheet's corners, gigabytes if one cell strays far, and aborts if
+it cannot. That must not take the server with it. Few imports keep the start quick.
 """
 
 import pickle

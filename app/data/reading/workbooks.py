@@ -63,7 +63,7 @@ def _load(path: Path, sheet: str | None, limits: Limits) -> dict[str, Any]:
     request = memory, str(path), sheet, limits.max_rows + _LINES_THAT_ARE_NOT_ROWS, limits.max_columns
     program = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py"))]
     ended = subprocess.run(program, input=pickle.dumps(request), capture_output=True, check=False)
-    if re.search(rb"memory allocation|MemoryError", ended.stderr):
+    if re.search(rb"Cell limit exceeded|memory allocation|MemoryError", ended.stderr):
         raise refusal(
             "The sheet is too large to load, perhaps because of a stray cell far from the table.",
             "Delete the rows and columns beyond the table, or save the sheet as CSV.",
