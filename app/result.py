@@ -43,13 +43,27 @@ class Heading(Frozen):
     """False for a value that only programs and charts need."""
 
 
+class Action(Frozen):
+    """A next step: an `edit`, which is a body for the subject's `/edits` route, or a `view` to look at."""
+
+    label: str
+    edit: dict[str, Any] | None = None
+    view: str | None = None
+    """An analysis of the same subject with its query, such as `lift?rows=test`."""
+
+
 class Table(Frozen):
     title: str
     columns: list[Heading]
     rows: list[Row]
     note: str = ""
+    row_actions: list[list[Action]] = []  # noqa: RUF012  pydantic copies defaults
+    """Empty, or a list for each row."""
     is_detail: bool = False
     """True for the long table behind a chart, which a page keeps folded."""
+
+    def with_actions(self, row_actions: list[list[Action]]) -> "Table":
+        return self.model_copy(update={"row_actions": row_actions})
 
     def folded(self) -> "Table":
         return self.model_copy(update={"is_detail": True})
@@ -62,13 +76,6 @@ class Table(Frozen):
 
     def where(self, name: str, value: Cell) -> "Table":
         return self.model_copy(update={"rows": [row for row in self.rows if row[name] == value]})
-
-
-class Action(Frozen):
-    """The next step that a conclusion suggests: `edit` is a body for the subject's `/edits` route."""
-
-    label: str
-    edit: dict[str, Any]
 
 
 class Result(Frozen):
@@ -139,6 +146,10 @@ def show(value: Cell, style: Style = "number") -> str:
     if style == "amount":
         return f"{value:z,.0f}" if abs(value) >= 1e5 or value == round(value) else f"{value:z,.1f}"
     return format(value, _FORMATS[style])
+
+
+def p_in_words(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
 
 
 _FORMATS = {"count": "z,.0f", "money": "z,.2f", "ratio": "z,.3f", "percent": "z,.1%", "change": "+z,.1%"}

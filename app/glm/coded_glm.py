@@ -111,6 +111,8 @@ class Evaluation:
             predictor = np.zeros(chunk.stop - chunk.start) if glm.offset is None else glm.offset[chunk].copy()
             glm.design.add_effects(chunk, effects, predictor)
             self.mean[chunk] = mean = family.link.inverse(predictor)
+            if glm.distribution.link_can_stray and not glm.distribution.is_possible(mean).all():
+                return totals + np.nan
             score = np.empty_like(mean)
             slope, variance = family.link.deriv(mean), family.variance(mean)
             totals[-2:] += kernels.working_values(

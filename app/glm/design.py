@@ -32,6 +32,10 @@ class Block:
     def cells(self) -> int:
         return int(self.table.shape[0])
 
+    def add_cells_to(self, joint: Codes, stride: int) -> None:
+        if self.codes is not None and self.cell_of_code is not None:
+            kernels.pack(self.codes, self.cell_of_code * stride, joint)
+
 
 class Design:
     """An intercept, then each term's columns."""
@@ -100,6 +104,17 @@ class Design:
         self.sum_over_rows(work)
         return predictor
 
+    def transposed_times(self, values: Floats) -> Floats:
+        """X'v."""
+
+        def work(chunks: Iterator[slice]) -> Floats:
+            totals = np.zeros(self._sizes.sum())
+            for chunk in chunks:
+                self.tabulate(chunk, values[chunk].copy(), totals)
+            return totals
+
+        return self.vector_from(self.sum_over_rows(work))
+
     def gram(self, weights: Floats) -> Floats:
         """X'WX."""
         return self.gram_of(lambda chunk: weights[chunk].copy(), np.ones(self.width, dtype=bool))
@@ -148,6 +163,5 @@ def _joint_table(pack: list[Block]) -> Any:
 def _write_joint_codes(pack: list[Block], joint: Codes) -> None:
     stride = 1
     for block in reversed(pack):
-        if block.codes is not None and block.cell_of_code is not None:
-            kernels.pack(block.codes, block.cell_of_code * stride, joint)
+        block.add_cells_to(joint, stride)
         stride *= block.cells

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.data.columns import Flags
+from app.glm.families import Distribution
 from app.glm.observations import Observations
 from app.glm.terms.term import Term, spans_of
 
@@ -18,16 +20,20 @@ class EmptyCells:
     """How many parameters they take, where that is plain without looking at the design."""
 
 
-def empty_cells(observations: Observations, terms: Sequence[Term], open_to_fit: Flags) -> EmptyCells:
+def empty_cells(
+    observations: Observations, distribution: Distribution, terms: Sequence[Term], statuses: NDArray[np.object_]
+) -> EmptyCells:
     rows: Flags | None = None
     parameters: int | None = 0
+    open_to_fit = statuses == "estimated"
     coefficients = np.zeros_like(open_to_fit)
     for term, span in zip(terms, spans_of(terms), strict=True):
-        if (found := term.cells(observations.data)) is None:
+        if not distribution.limits or (found := term.cells(observations.data)) is None:
             continue
         cells, coefficient_of_cell = found
         weight, actual = term.cell_totals(observations, cells)
-        empty = actual == 0
+        empty = ~observations.has_estimate(weight, actual) if 1 in distribution.limits else actual == 0
+        empty &= statuses[span][coefficient_of_cell] != "fixed"
         has_own = (coefficient_of_cell >= 0) & open_to_fit[span][coefficient_of_cell]
         coefficients[span][coefficient_of_cell[empty & has_own]] = True
         if (occupied := empty & (weight > 0)).any():

@@ -19,6 +19,7 @@ from app.glm.observations import Observations
 from app.glm.separation import separated_rows
 from app.glm.starting import starting_coefficients
 from app.glm.terms.term import Status, Term, spans_of
+from app.glm.working import working_rows
 
 # The solves are small, and BLAS threads would fight the pool that shares out the rows.
 threadpool_limits(1, "blas")
@@ -54,10 +55,10 @@ def estimate(
     *,
     for_deviance_only: bool = False,
 ) -> Estimate:
-    design = design_of(observations.data, terms)
-    held, statuses = _held_coefficients(terms, design.width)
+    design, rows = design_of(observations.data, terms), working_rows(observations, distribution)
+    held, statuses = _held_coefficients(terms, distribution, design.width)
     open_to_fit = statuses == "estimated"
-    empty = empty_cells(observations, terms, open_to_fit)
+    empty = empty_cells(observations, distribution, terms, statuses)
     statuses[empty.coefficients] = "no_claims"
     candidates, in_limit = open_to_fit & ~empty.coefficients, empty.rows
     first_guess = starting_coefficients(observations, distribution, terms) if start is None else start
@@ -65,8 +66,8 @@ def estimate(
     tolerance = min(1e-15 * design.rows, 1e-8) * (1e4 if for_deviance_only else 1)
 
     def evaluate(free: Flags) -> Evaluation:
-        weight = observations.weight if in_limit is None else np.where(in_limit, 0.0, observations.weight)
-        glm = CodedGLM(observations.rate, design, distribution, weight, observations.offset, held, free)
+        weight = rows.weight if in_limit is None else np.where(in_limit, 0.0, rows.weight)
+        glm = CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
         return Evaluation(glm, first_guess[free])
 
     def identified() -> Flags:
@@ -94,22 +95,35 @@ def estimate(
     return Estimate(outcome, statuses.tolist(), parameters, in_limit, empty.coefficients)
 
 
-def _held_coefficients(terms: Sequence[Term], width: int) -> tuple[Floats, Statuses]:
+def _held_coefficients(terms: Sequence[Term], distribution: Distribution, width: int) -> tuple[Floats, Statuses]:
     held, statuses = np.zeros(width), np.full(width, "estimated", dtype=object)
     for term, span in zip(terms, spans_of(terms), strict=True):
-        for index, (status, value) in term.held().items():
+        for index, (status, value) in term.held(distribution.is_multiplicative).items():
             statuses[span.start + index], held[span.start + index] = status, value
     return held, statuses
 
 
 def _solve_unless_separated(first: Evaluation, tolerance: float) -> Optimum | Flags:
     """The optimum, or the rows that keep it from being finite. Only a fit that struggled pays for looking."""
+    glm = first.glm
     try:
-        optimum = first.glm.solve(first, tolerance)
-    except FitFailed:
-        if (rows := separated_rows(first.glm)) is None:
+        optimum = glm.solve(first, tolerance)
+    except FitFailed as error:
+        if glm.distribution.link_can_stray:
+            remedy = (
+                f"Under the {glm.distribution.link} link some rates may be heading out of range. Use the default link."
+            )
+            raise FitFailed(error.cause, remedy) from None
+        if (rows := separated_rows(glm, None)) is None:
             raise
         return rows
-    if optimum.iterations <= _USUAL_ITERATIONS and np.abs(optimum.last_step).max() < _SETTLED_STEP:
+    is_running_off = glm.distribution.is_multiplicative and np.abs(optimum.last_step).max() >= _SETTLED_STEP
+    if optimum.iterations <= _USUAL_ITERATIONS and not is_running_off:
         return optimum
-    return optimum if (rows := separated_rows(first.glm)) is None else rows
+    if (rows := separated_rows(glm, optimum.evaluation.mean)) is not None:
+        return rows
+    if is_running_off and not glm.distribution.is_convex:
+        raise FitFailed(
+            "The fit has no finite answer: a level's rate runs off.", "Group thin levels, or change the link."
+        )
+    return optimum

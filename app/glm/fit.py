@@ -1,61 +1,102 @@
 """Fit a spec to a dataset."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import linalg
 
-from app.data.columns import Flags, Floats
+from app.data.columns import Floats
 from app.data.dataset import Dataset
 from app.errors import FitFailed, InvalidInput, counted, listed
-from app.glm.aliasing import repeated_columns
 from app.glm.estimation import Estimate, estimate
 from app.glm.families import Distribution
 from app.glm.fitted import FitSummary, FittedModel
-from app.glm.observations import Observations, notices_of, observe
+from app.glm.notices import fit_notices
+from app.glm.observations import Observations, observe
+from app.glm.shape import PowerProfile, estimate_alpha
 from app.glm.spec import ModelSpec
+from app.glm.starting import carried_over
 from app.glm.terms.term import MOST_PARAMETERS, Term, spans_of, too_many_parameters
-from app.result import Notice
+from app.glm.working import working_rows
 from app.threads import in_parallel
 
 
-def fit_model(dataset: Dataset, spec: ModelSpec) -> FittedModel:
-    observations = observe(dataset, spec, spec.fitted_parts)
+def fit_model(dataset: Dataset, spec: ModelSpec, earlier: FittedModel | None = None) -> FittedModel:
+    """`earlier` is a similar model on the same data, whose estimates make a quicker start."""
+    return fit_observations(observe(dataset, spec, spec.fitted_parts), spec, earlier)
+
+
+def fit_observations(observations: Observations, spec: ModelSpec, earlier: FittedModel | None = None) -> FittedModel:
     _require_something_to_fit(observations, spec)
     terms = learn_terms(observations, spec)
-    distribution = Distribution(spec.family, spec.link_name, spec.power)
-    found = estimate(observations, distribution, terms)
+    start = start_from(earlier, observations, terms) if earlier and _is_alike(earlier.spec, spec) else None
+    distribution, start = _settle_shape(observations, spec, terms, start, earlier)
+    found = estimate(observations, distribution, terms, start)
     summary = _summarise(observations, distribution, found)
+    coefficients = _priced(terms, found)
+    _refuse_prices_near_zero(terms, found, coefficients)
+    coefficients[0] += np.log(summary.retransformation or 1)
     columns = [column for term in terms for column in term.columns] + [offset.column for offset in spec.offsets]
     return FittedModel.model_validate(
         {
             "spec": spec,
-            "column_types": {column: dataset.types[column] for column in [*columns, spec.exposure] if column},
+            "column_types": {column: observations.data.types[column] for column in [*columns, spec.exposure] if column},
             "terms": terms,
-            "coefficients": _priced(terms, found).tolist(),
+            "coefficients": coefficients.tolist(),
             "statuses": found.statuses,
             "covariance": _covariance(found, summary.dispersion),
             "fit": summary,
-            "notices": [
-                *notices_of(observations.left_out, spec),
-                *_aliasing_notices(terms, found),
-                *_no_claims_notices(terms, found),
-            ],
+            "notices": fit_notices(observations, spec, terms, found),
         }
     )
 
 
+def start_from(earlier: FittedModel, observations: Observations, terms: Sequence[Term]) -> Floats | None:
+    """None where a poor start could leave the family's range, or end at another minimum."""
+    if earlier.distribution.link_can_stray or not earlier.distribution.is_convex:
+        return None
+    return carried_over(observations, earlier.terms, earlier.fitted_coefficients, terms)
+
+
+def _is_alike(earlier: ModelSpec, spec: ModelSpec) -> bool:
+    return all(
+        getattr(earlier, name) == getattr(spec, name)
+        for name in ("family", "link_name", "response", "event", "exposure", "offsets")
+    )
+
+
+def _settle_shape(
+    observations: Observations,
+    spec: ModelSpec,
+    terms: Sequence[Term],
+    start: Floats | None,
+    earlier: FittedModel | None,
+) -> tuple[Distribution, Floats | None]:
+    if spec.power == "estimate":
+        profile = PowerProfile(observations, terms, start)
+        shape, start = profile.best(), profile.coefficients
+    elif spec.is_shape_estimated:
+        shape, start = estimate_alpha(observations, terms, start, (earlier and earlier.fit.alpha) or 0.0)
+    else:
+        return Distribution(spec.family, spec.link_name, spec.alpha if spec.power is None else spec.power), start
+    return Distribution(spec.family, spec.link_name, shape, is_shape_estimated=True), start
+
+
 def learn_terms(observations: Observations, spec: ModelSpec) -> list[Term]:
-    def learn(index: int) -> Term:
+    def learn(index: int, others: Mapping[str, Term]) -> Term:
         try:
-            return spec.terms[index].learn(observations, {})
+            return spec.terms[index].learn(observations, others)
         except InvalidInput as error:
             error.field = error.field or f"terms.{index}"
             raise
 
-    terms = in_parallel(learn, range(len(spec.terms)))
-    counts = [term.width - len(term.held()) for term in terms]
+    places = [index for index, term in enumerate(spec.terms) if not term.builds_on]
+    mains = dict(zip(places, in_parallel(lambda index: learn(index, {}), places), strict=True))
+    terms = [
+        mains.get(index) or learn(index, {term.name: term for place, term in mains.items() if place < index})
+        for index in range(len(spec.terms))
+    ]
+    counts = [term.width - len(term.held(spec.link_name in ("log", "logit"))) for term in terms]
     if 1 + sum(counts) > MOST_PARAMETERS:
         raise too_many_parameters(terms[int(np.argmax(counts))].name, 1 + sum(counts))
     return terms
@@ -69,6 +110,8 @@ def _require_something_to_fit(observations: Observations, spec: ModelSpec) -> No
         raise InvalidInput(
             f"'{spec.response}' is zero on every row of the fit.", "Check the response and filter.", field="response"
         )
+    if not observations.has_estimate(observations.weight.sum(), observations.actual.sum()):
+        raise InvalidInput("Every row of the fit is an event.", "Check the response and filter.", field="response")
 
 
 def _summarise(observations: Observations, distribution: Distribution, found: Estimate) -> FitSummary:
@@ -91,24 +134,33 @@ def _summarise(observations: Observations, distribution: Distribution, found: Es
         null_deviance=null_deviance(observations, distribution),
         pearson=pearson,
         dispersion=1.0 if is_fixed else pearson / df_residual,
-        power=distribution.shape,
+        power=distribution.shape if distribution.name == "tweedie" else None,
+        alpha=distribution.shape if distribution.name == "negative_binomial" else None,
+        retransformation=_smearing(found) if distribution.name == "lognormal" else None,
         iterations=found.optimum.iterations,
         left_out=observations.left_out,
     )
+
+
+def _smearing(found: Estimate) -> float:
+    """Duan's estimate. exp(σ²/2) would hold only if the logs were truly normal, and claim amounts' seldom are."""
+    fit = found.optimum.evaluation
+    return float(np.average(np.exp(fit.glm.endog - fit.mean), weights=fit.glm.weight))
 
 
 def null_deviance(observations: Observations, distribution: Distribution) -> float:
     """Of an intercept fitted with the same offsets and weights."""
 
     def compute() -> float:
-        if observations.offset is not None:
+        rows = working_rows(observations, distribution)
+        if rows.offset is not None:
             return estimate(observations, distribution, [], for_deviance_only=True).optimum.deviance
         # Without an offset the estimate is the mean. The rows at zero then differ only in their weight.
-        rate, weight = observations.rate, observations.weight
+        rate, weight = rows.response, rows.weight
         others = np.flatnonzero(rate)
         zeros = np.zeros(int(len(others) < len(rate)))
         weights = np.append(weight[others], zeros + weight.sum() - weight[others].sum())
-        mean = np.full_like(weights, observations.actual.sum() / weight.sum())
+        mean = np.full_like(weights, weight @ rate / weight.sum())
         return max(float(distribution.build().deviance(np.append(rate[others], zeros), mean, weights)), 0.0)
 
     return observations.data.remember(("null deviance", observations.key, distribution), compute)
@@ -136,40 +188,15 @@ def _priced(terms: Sequence[Term], found: Estimate) -> Floats:
     return coefficients
 
 
-def _labels(term: Term, chosen: Flags) -> list[str]:
-    return list(dict.fromkeys(compress(term.labels, chosen)))
-
-
-def _no_claims_notices(terms: Sequence[Term], found: Estimate) -> Iterator[Notice]:
+def _refuse_prices_near_zero(terms: Sequence[Term], found: Estimate, coefficients: Floats) -> None:
+    """Rows that several terms isolate are priced by extrapolation, which on a thin book can be absurdly low."""
     entangled = np.equal(found.statuses, "no_claims") & ~found.unused
-    for term, span in zip(terms, spans_of(terms), strict=True):
-        if levels := _labels(term, entangled[span]):
-            yield Notice(
-                code="no_claims",
-                message=f"{term.name}: too few claims to tell {listed(levels)} from the rest of the model. "
-                "Held at a relativity of 1, and the other terms carry its effect; consider grouping.",
-            )
-        if levels := _labels(term, found.unused[span]):
-            yield Notice(
-                code="no_claims",
-                message=f"{term.name}: too few claims to estimate {listed(levels)}. "
-                f"Priced at {term.stand_in_rule()}; consider grouping.",
-            )
-
-
-def _aliasing_notices(terms: Sequence[Term], found: Estimate) -> Iterator[Notice]:
-    aliased = np.equal(found.statuses, "aliased")
-    if not aliased.any():
+    if found.in_limit is None or not entangled.any():
         return
-    design, spans = found.optimum.evaluation.glm.design, spans_of(terms)
-    makers = np.zeros((design.width, design.width), dtype=bool)
-    makers[aliased] = repeated_columns(
-        design.gram(np.ones(design.rows)), np.equal(found.statuses, "estimated"), aliased
-    )
-    for term, span in zip(terms, spans, strict=True):
-        if levels := _labels(term, aliased[span]):
-            repeated = [
-                t.name for t, other in zip(terms, spans, strict=True) if t is not term and makers[span, other].any()
-            ]
-            cause = f"repeats {listed(repeated)}" if repeated else "does not vary enough on these rows"
-            yield Notice(code="aliased", message=f"{term.name} {cause}, so it adds nothing for {listed(levels)}.")
+    predictor = found.optimum.evaluation.glm.design.times(coefficients)
+    if predictor[found.in_limit].min() < predictor[~found.in_limit].min() - np.log(20):
+        names = [term.name for term, span in zip(terms, spans_of(terms), strict=True) if entangled[span].any()]
+        raise FitFailed(
+            f"Together with the other terms, {listed(names)} would price some rows with no claims at nearly zero.",
+            "Group thin levels, or drop a term.",
+        )

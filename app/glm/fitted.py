@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 from statsmodels.base.model import LikelihoodModelResults
 
-from app.data.columns import ColumnType, Floats
+from app.data.columns import ColumnType, Floats, Positions
 from app.errors import unknown_name
 from app.frozen import Frozen
 from app.glm.families import Distribution
@@ -30,6 +30,9 @@ class FitSummary(Frozen):
     pearson: float
     dispersion: float
     power: float | None = None
+    alpha: float | None = None
+    retransformation: float | None = None
+    """For a lognormal model, the factor from the exponential of the fitted log to the mean. The base rate has it."""
     iterations: int
     left_out: list[LeftOut]
 
@@ -62,7 +65,15 @@ class FittedModel(Frozen):
 
     @property
     def distribution(self) -> Distribution:
-        return Distribution(self.spec.family, self.spec.link_name, self.fit.power)
+        shape = self.fit.alpha if self.fit.power is None else self.fit.power
+        return Distribution(self.spec.family, self.spec.link_name, shape, self.spec.is_shape_estimated)
+
+    @property
+    def fitted_coefficients(self) -> Floats:
+        """Without the retransformation."""
+        coefficients = np.array(self.coefficients)
+        coefficients[0] -= np.log(self.fit.retransformation or 1)
+        return coefficients
 
     @property
     def needed_columns(self) -> list[str]:
@@ -79,9 +90,9 @@ class FittedModel(Frozen):
                 return term, span
         raise unknown_name("term", name, (term.name for term in self.terms), field)
 
-    def infer(self, span: slice, contrasts: Floats | None = None) -> Inference:
+    def infer(self, span: slice | Positions, contrasts: Floats | None = None) -> Inference:
         """For a term's coefficients, or for the combinations of them in the rows of `contrasts`."""
-        estimates, covariance = np.array(self.coefficients[span]), self.covariance[span, span]
+        estimates, covariance = np.array(self.coefficients)[span], self.covariance[span][:, span]
         if contrasts is not None:
             estimates, covariance = contrasts @ estimates, contrasts @ covariance @ contrasts.T
         use_t = not self.distribution.family.fixed_dispersion

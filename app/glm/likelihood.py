@@ -10,6 +10,7 @@ from scipy import optimize
 from app.data.columns import Floats
 from app.glm.families import Distribution
 from app.glm.observations import Observations
+from app.glm.working import working_rows
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,11 @@ class Criteria:
 def criteria(
     observations: Observations, distribution: Distribution, deviance: float, parameters: int
 ) -> Criteria | None:
-    """None for a quasi family. An estimated dispersion counts as a parameter."""
+    """None for a quasi family. An estimated dispersion, power or alpha counts as a parameter."""
     if not distribution.family.has_likelihood or not (deviance or distribution.family.fixed_dispersion):
         return None
     found = log_likelihood(observations, distribution, deviance)
-    count = parameters + (not distribution.family.fixed_dispersion)
+    count = parameters + (not distribution.family.fixed_dispersion) + distribution.is_shape_estimated
     return Criteria(found, 2 * count - 2 * found, log(observations.rows) * count - 2 * found)
 
 
@@ -35,8 +36,10 @@ def log_likelihood(observations: Observations, distribution: Distribution, devia
     family = distribution.build()
     key = ("saturated", observations.key, distribution)
     if distribution.family.fixed_dispersion:
-        counts = observations.actual[observations.actual > 0]
-        return observations.data.remember(key, lambda: float(family.loglike(counts, counts))) - deviance / 2
+        return observations.data.remember(key, lambda: _saturated_counts(observations, distribution)) - deviance / 2
+    if distribution.name in ("gaussian", "lognormal"):
+        at_one = observations.data.remember(key, lambda: _saturated_normal(observations, distribution))
+        return at_one - observations.rows / 2 * (log(deviance / observations.rows) + 1)
     saturated = observations.data.remember(key, lambda: _Saturated.of(observations, family.variance.power))
     guess = log(deviance / saturated.counts.sum())
     best = optimize.minimize_scalar(
@@ -46,6 +49,27 @@ def log_likelihood(observations: Observations, distribution: Distribution, devia
         options={"xatol": 1e-6},
     )
     return float(-best.fun)
+
+
+def _saturated_counts(observations: Observations, distribution: Distribution) -> float:
+    """A row with no events adds nothing."""
+    family = distribution.build()
+    rows = observations.data.remember(("events", observations.key), lambda: np.flatnonzero(observations.actual))
+    if distribution.name == "binomial":
+        family.n = observations.weight[rows]
+        return float(family.loglike(observations.rate[rows], np.minimum(observations.rate[rows], 1 - 1e-15)))
+    if distribution.name == "poisson":
+        return float(family.loglike(observations.actual[rows], observations.actual[rows]))
+    working = working_rows(observations, distribution)
+    counts, place = np.unique(working.response[rows], return_inverse=True)
+    return float(family.loglike(counts, counts, np.bincount(place, working.weight[rows])))
+
+
+def _saturated_normal(observations: Observations, distribution: Distribution) -> float:
+    """At a dispersion of 1. The lognormal's is of the amounts, not their logs, so that it compares with Gamma's."""
+    working = working_rows(observations, distribution)
+    found = distribution.build().loglike(working.response, working.response, working.weight)
+    return float(found - (working.response.sum() if distribution.name == "lognormal" else 0))
 
 
 @dataclass(frozen=True)

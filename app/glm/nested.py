@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from app.glm.estimation import estimate
+from app.glm.fit import start_from
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
 
@@ -22,7 +23,10 @@ def refit_with(model: FittedModel, observations: Observations, kept: Sequence[in
         return Submodel(model.fit.deviance, model.fit.parameters)
     if not kept:
         return Submodel(model.fit.null_deviance, 1)
-    found = estimate(observations, model.distribution, [model.terms[index] for index in kept], for_deviance_only=True)
+    terms = [model.terms[index] for index in kept]
+    found = estimate(
+        observations, model.distribution, terms, start_from(model, observations, terms), for_deviance_only=True
+    )
     return Submodel(found.optimum.deviance, found.parameters)
 
 

@@ -1,7 +1,7 @@
 """The rows of a fit: which are in, which are left out and why, and their response, weight and offset."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,8 @@ from app.data.dataset import Dataset, Part
 from app.data.filters import Filter
 from app.errors import InvalidInput, counted, listed
 from app.frozen import Frozen
-from app.glm.families import FAMILIES, FamilyName
+from app.glm.events import events_in
+from app.glm.families import FAMILIES, FamilyName, ResponseRange
 from app.result import Notice, show
 from app.stats.totals import totals_by_code
 
@@ -35,6 +36,8 @@ class Target(Frozen):
     family: FamilyName
     response: str
     """A total for each row, such as its number of claims or their amount."""
+    event: str | None = None
+    """For a binomial response in words: the level that is the event. Yes or true unless given."""
     exposure: str | None = None
     """The volume behind the response: years for frequency and pure premium, claims for severity."""
     weights: str | None = None
@@ -42,6 +45,13 @@ class Target(Frozen):
     offsets: tuple[Offset, ...] = ()
     filter: tuple[Filter, ...] = ()
     """Conditions that a row must all meet."""
+
+    def response_in(self, dataset: Dataset) -> Floats:
+        if self.family == "binomial" and (self.event or dataset.require(self.response, "response") == "text"):
+            dataset.require(self.response, "response")
+            return events_in(dataset, self.response, self.event)
+        dataset.require_numbers(self.response, "response")
+        return dataset.numbers(self.response)
 
 
 class LeftOut(Frozen):
@@ -55,6 +65,8 @@ class LeftOut(Frozen):
 @dataclass(frozen=True)
 class Observations:
     data: Dataset
+    response: Floats
+    exposure: Floats
     rate: Floats
     """Response per unit of exposure."""
     weight: Floats
@@ -63,11 +75,26 @@ class Observations:
     """Rate times weight."""
     offset: Floats | None
     left_out: list[LeftOut]
+    response_range: ResponseRange
     key: Hashable
 
     @property
     def rows(self) -> int:
         return self.data.rows
+
+    def has_estimate(self, weight: Floats, actual: Floats) -> Flags:
+        """From their totals: the levels that have claims, or for a proportion both outcomes."""
+        if self.response_range == "any":
+            return weight > 0
+        return (actual > 0) & (actual < weight * (1 - 1e-13) if self.response_range == "proportion" else True)
+
+    def where(self, keep: Flags, what: Hashable | None = None) -> "Observations":
+        """Some of the rows. `what` names the choice, so that work on them is cached."""
+        if keep.all():
+            return self
+        arrays = {name: getattr(self, name)[keep] for name in ("response", "exposure", "rate", "weight", "actual")}
+        offset = None if self.offset is None else self.offset[keep]
+        return replace(self, data=self.data.where(keep, what and (self.key, what)), offset=offset, **arrays)
 
     def totals_by_code(self, column: str) -> tuple[Floats, Floats]:
         """The weight and the response at each of a column's distinct values."""
@@ -82,7 +109,7 @@ class Observations:
 def observe(dataset: Dataset, target: Target, parts: Sequence[Part]) -> Observations:
     key = (
         FAMILIES[target.family].response_range,
-        *(getattr(target, name) for name in ("response", "exposure", "weights", "offsets", "filter")),
+        *(getattr(target, name) for name in ("response", "event", "exposure", "weights", "offsets", "filter")),
     )
     # Checked on every row, so that a fit never succeeds only for its validation to be refused.
     dataset.remember(("checked", key), lambda: _refuse_impossible_rows(dataset, target))
@@ -108,7 +135,7 @@ def _volumes(target: Target) -> dict[str, str]:
 
 
 def _observe(dataset: Dataset, target: Target, key: Hashable) -> Observations:
-    response = dataset.numbers(target.response)
+    response = target.response_in(dataset)
     exposure = dataset.numbers(target.exposure) if target.exposure else np.ones(dataset.rows)
     kept, left_out = np.ones(dataset.rows, dtype=bool), []
 
@@ -133,11 +160,14 @@ def _observe(dataset: Dataset, target: Target, key: Hashable) -> Observations:
     prior = data.numbers(target.weights) if target.weights else None
     return Observations(
         data=data,
+        response=response,
+        exposure=exposure,
         rate=response / exposure,
         weight=exposure if prior is None else exposure * prior,
         actual=response if prior is None else response * prior,
         offset=np.sum([each.on_link_scale(data) for each in target.offsets], axis=0) if target.offsets else None,
         left_out=left_out,
+        response_range=FAMILIES[target.family].response_range,
         key=key,
     )
 
@@ -148,24 +178,43 @@ def _refuse_impossible_rows(dataset: Dataset, target: Target) -> None:
         condition.require_known_levels(dataset, f"filter.{index}.column")
         kept &= condition.keeps(dataset, f"filter.{index}.column")
 
-    def require(column: str, field: str, why: str, *, zero_allowed: bool) -> None:
-        dataset.require_numbers(column, field)
-        values = dataset.numbers(column)
-        if len(bad := np.flatnonzero(kept & (values < 0 if zero_allowed else values <= 0))):
+    def refuse(bad: Flags, column: str, fault: str, why: str, field: str, remedy: dict[str, object] | None) -> None:
+        if len(rows := np.flatnonzero(kept & bad)):
             raise InvalidInput(
-                f"'{column}' is {'negative' if zero_allowed else 'zero or negative'} on {counted(len(bad), 'row')} "
-                f"(row {listed(dataset.row_numbers(bad[:5]))}{' …' if len(bad) > 5 else ''}), and {why}.",
+                f"'{column}' is {fault} on {counted(len(rows), 'row')} "
+                f"(row {listed(dataset.row_numbers(rows[:5]))}{' …' if len(rows) > 5 else ''}), and {why}.",
                 "Correct those rows, or leave them out with a filter.",
                 field=field,
-                suggested_filter={"column": column, "op": ">=" if zero_allowed else ">", "value": 0},
+                suggested_filter=remedy and {"column": column, **remedy},
             )
+
+    def require(column: str, field: str, why: str, *, zero_allowed: bool) -> None:
+        dataset.require_numbers(column, field)
+        if zero_allowed:
+            refuse(dataset.numbers(column) < 0, column, "negative", why, field, {"op": ">=", "value": 0})
+        else:
+            refuse(dataset.numbers(column) <= 0, column, "zero or negative", why, field, {"op": ">", "value": 0})
 
     for role, column in _volumes(target).items():
         require(column, role, f"{role} cannot be", zero_allowed=True)
         kept &= dataset.numbers(column) > 0
-    family = FAMILIES[target.family]
-    zero_allowed = family.response_range != "positive"
-    require(target.response, "response", f"a {family.title} response cannot be", zero_allowed=zero_allowed)
+    family, response = FAMILIES[target.family], target.response_in(dataset)
+    if family.response_range == "proportion":
+        trials = dataset.numbers(target.exposure) if target.exposure else 1
+        fault = f"negative or above {target.exposure or 1}"
+        refuse(
+            (response < 0) | (response > trials),
+            target.response,
+            fault,
+            "events cannot outnumber trials",
+            "response",
+            None,
+        )
+    elif family.response_range != "any":
+        zero_allowed = family.response_range != "positive"
+        require(
+            target.response, "response", f"the {family.title} family does not allow that", zero_allowed=zero_allowed
+        )
     for index, offset in enumerate(target.offsets):
         dataset.require_numbers(offset.column, f"offsets.{index}.column")
         if offset.scale == "multiplier":

@@ -11,6 +11,7 @@ from app.data.filters import Filter
 from app.data.roles import Roles, role_in_words
 from app.errors import InvalidInput
 from app.frozen import Frozen
+from app.glm.families import FAMILIES
 from app.glm.observations import Observations, Target, observe
 from app.glm.spec import MOST_TERMS, ModelSpec
 from app.glm.terms.bands import BandsSpec, default_cuts
@@ -63,7 +64,7 @@ def propose(dataset: Dataset, roles: Roles, goal: Goal) -> Proposal:
 
 def candidates(dataset: Dataset, roles: Roles, target: Target | None) -> tuple[list[Candidate], dict[str, str]]:
     """The columns that could be terms, and the reasons against the others."""
-    excluded = dataset.remember(("unfit", roles), lambda: unfit_as_factors(dataset, roles))
+    excluded = unfit_columns(dataset, roles)
     if target is None:
         columns = [column for column in dataset.types if column not in excluded]
         return [_by_type_alone(dataset, column) for column in columns], excluded
@@ -72,6 +73,10 @@ def candidates(dataset: Dataset, roles: Roles, target: Target | None) -> tuple[l
     observations = observe(dataset, _without_impossible_rows(target), ("training",))
     columns = [column for column in dataset.types if column not in excluded]
     return in_parallel(lambda column: candidate(observations, column), columns), excluded
+
+
+def unfit_columns(dataset: Dataset, roles: Roles) -> dict[str, str]:
+    return dataset.remember(("unfit", roles), lambda: unfit_as_factors(dataset, roles))
 
 
 def _by_type_alone(dataset: Dataset, column: str) -> Candidate:
@@ -125,5 +130,7 @@ def _target(dataset: Dataset, roles: Roles, goal: Goal) -> ModelSpec:
 
 def _without_impossible_rows(target: Target) -> Target:
     """For choosing bands only. The fit itself refuses such rows, so that the user decides about them."""
-    conditions = [Filter(column=column, op=">=", value=0) for column in (target.response, target.exposure) if column]
+    must_be_signed = FAMILIES[target.family].response_range in ("positive", "non_negative")
+    columns = filter(None, (must_be_signed and target.response, target.exposure))
+    conditions = [Filter(column=str(column), op=">=", value=0) for column in columns]
     return target.model_copy(update={"filter": (*target.filter, *conditions)})

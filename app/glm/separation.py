@@ -11,21 +11,32 @@ from app.glm.coded_glm import CodedGLM
 _STILL = 1e-8
 
 
-def separated_rows(glm: CodedGLM) -> Flags | None:
-    """Found from the design alone, since a solver that follows such rows towards zero can break down on the way."""
-    in_fit = glm.weight > 0
-    has_claims = in_fit & (glm.endog > 0)
-    directions = _unfelt_directions(glm.design.gram(has_claims.astype(np.float64)), glm.free)
-    at_zero = np.flatnonzero(in_fit & ~has_claims)
-    if not len(directions) or not len(at_zero):
+def separated_rows(glm: CodedGLM, mean: Floats | None) -> Flags | None:
+    """Found from the design, since a solver that follows such rows towards zero can break down on the way.
+
+    Under the logit, rows that are all events can likewise be priced at one. Nearly every row is then at one limit
+    or the other, so only those that the solver's `mean` has taken close to it are looked at.
+    """
+    limits, in_fit = glm.distribution.limits, glm.weight > 0
+    at_limit = in_fit & np.isin(glm.endog, limits)
+    if glm.distribution.name == "binomial":
+        at_limit &= False if mean is None else np.abs(mean - glm.endog) < 1e-6
+    if not at_limit.any():
         return None
-    moves = sparse.vstack([_without_rounding(glm.design.times(each)[at_zero]) for each in directions]).T.tocsr()
+    directions = _unfelt_directions(glm.design.gram((in_fit & ~at_limit).astype(np.float64)), glm.free)
+    rows = np.flatnonzero(at_limit)
+    towards_limit = np.where(glm.endog[rows] > 0, -1, 1)
+    if not len(directions):
+        return None
+    moves = sparse.vstack(
+        [_without_rounding(glm.design.times(each)[rows] * towards_limit) for each in directions]
+    ).T.tocsr()
     moved = np.flatnonzero(np.diff(moves.indptr))
     if not len(moved):
         return None
     patterns, pattern_of_row = np.unique(moves[moved].toarray(), axis=0, return_inverse=True)
     separated = np.zeros_like(in_fit)
-    separated[at_zero[moved]] = _can_fall(patterns)[pattern_of_row]
+    separated[rows[moved]] = _can_fall(patterns)[pattern_of_row]
     return separated if separated.any() else None
 
 
@@ -35,8 +46,9 @@ def _unfelt_directions(gram: Floats, free: Flags) -> Floats:
     loose = np.flatnonzero(free & ~independent)
     directions = np.zeros((len(loose), len(gram)))
     directions[np.arange(len(loose)), loose] = 1
-    factor = linalg.cho_factor(gram[np.ix_(independent, independent)])
-    directions[:, independent] = -linalg.cho_solve(factor, gram[np.ix_(independent, loose)]).T
+    if independent.any():
+        factor = linalg.cho_factor(gram[np.ix_(independent, independent)])
+        directions[:, independent] = -linalg.cho_solve(factor, gram[np.ix_(independent, loose)]).T
     return np.asarray(directions / np.abs(directions).max(axis=1, keepdims=True))
 
 

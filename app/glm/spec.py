@@ -1,7 +1,7 @@
 """Everything that defines a fit. One type is the form, the API body, the CLI file and the stored record."""
 
 from collections import Counter
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,8 +18,10 @@ class ModelSpec(Target):
     dataset: str = ""
     """The id of the dataset to fit on."""
     name: str | None = Field(default=None, min_length=1, max_length=200)
-    power: float | None = Field(default=None, gt=1, lt=2)
+    power: Annotated[float, Field(gt=1, lt=2)] | Literal["estimate"] | None = None
     """The Tweedie variance power, between 1 and 2."""
+    alpha: float | None = Field(default=None, ge=0, le=1e4)
+    """The negative binomial's extra variance, μ + alpha μ². Estimated unless given."""
     link: LinkName | None = None
     fit_on: Literal["training", "all"] = "training"
     """Where the dataset has a split: its training rows, or all rows for a final model."""
@@ -30,15 +32,32 @@ class ModelSpec(Target):
         return self.link or FAMILIES[self.family].links[0]
 
     @property
+    def is_shape_estimated(self) -> bool:
+        return self.power == "estimate" or (self.family == "negative_binomial" and self.alpha is None)
+
+    @property
     def fitted_parts(self) -> tuple[Part, ...]:
         return ("training",) if self.fit_on == "training" else ("training", "validation", "test")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.family == "tweedie" and self.power is None:
-            raise InvalidInput("A Tweedie model needs its power.", "Give a number between 1 and 2.", field="power")
-        if self.family != "tweedie" and self.power is not None:
-            raise InvalidInput("Only a Tweedie model has a power.", "Leave it out.", field="power")
+            raise InvalidInput(
+                "A Tweedie model needs its power.", 'Give a number between 1 and 2, or "estimate".', field="power"
+            )
+        for field, owner in (("power", "tweedie"), ("alpha", "negative_binomial"), ("event", "binomial")):
+            if self.family != owner and getattr(self, field) is not None:
+                raise InvalidInput(f"'{field}' is only for the family {owner}.", "Leave it out.", field=field)
+        family = FAMILIES[self.family]
+        if self.link_name not in family.links:
+            cause = f"The {family.title} family does not take the {self.link} link."
+            raise InvalidInput(cause, f"Choose from: {', '.join(family.links)}.", field="link")
+        for index, offset in enumerate(self.offsets):
+            if offset.scale == "multiplier" and self.link_name not in ("log", "logit"):
+                cause = f"Under the {self.link_name} link an offset cannot multiply the rate."
+                raise InvalidInput(
+                    cause, "Give it on the link scale, or use the log link.", field=f"offsets.{index}.scale"
+                )
         for title, count in Counter(term.title for term in self.terms).items():
             if count > 1:
                 raise InvalidInput(f"Two terms are named '{title}'.", "Drop one, or give it a name.", field="terms")

@@ -4,7 +4,6 @@ from app import memory
 from app.analyses.model.subject import ModelOnData
 from app.data.preparation.scoring import ScoringSteps
 from app.errors import InvalidInput, NotFound
-from app.glm.edits import Change, Edit
 from app.glm.families import FAMILIES
 from app.glm.fit import fit_model
 from app.glm.fitted import FittedModel
@@ -15,7 +14,7 @@ from app.services.model_files import model_as_json
 from app.services.naming import unused_name
 from app.services.scoring import Rater, rater_of
 from app.services.workspace import Workspace
-from app.store.models import ModelRecord
+from app.store.models import Descent, ModelRecord
 from app.store.openings import Opening
 
 
@@ -41,24 +40,15 @@ def create_model(workspace: Workspace, spec: ModelSpec) -> ModelRecord:
         raise InvalidInput(error.cause, "Give the id of an uploaded dataset.", field="dataset") from None
     model = fit_model(dataset, spec)
     name = spec.name or _unused_name(workspace, f"{FAMILIES[spec.family].title} model of {spec.response}")
-    return _stored(workspace, model, name)
-
-
-def edit_model(workspace: Workspace, id: str, edit: Edit) -> ModelRecord:
-    """Refits, as the model's next version."""
-    record = workspace.models.get(id)
-    subject = open_model(workspace, id)
-    return _stored(workspace, fit_model(subject.dataset, edit.apply(subject.model)), record.name, record)
-
-
-def refit_model(workspace: Workspace, id: str, spec: ModelSpec) -> ModelRecord:
-    """A whole new spec as the model's next version."""
-    record = edit_model(workspace, id, Change(changes=dict(spec)))
-    return rename_model(workspace, record.id, spec.name) if spec.name and spec.name != record.name else record
+    return store_model(workspace, model, name)
 
 
 def get_model(workspace: Workspace, id: str) -> ModelRecord:
     return workspace.models.get(id)
+
+
+def last_version(workspace: Workspace, id: str) -> tuple[str, int]:
+    return workspace.models.last_version(workspace.models.get(id))
 
 
 def list_models(workspace: Workspace, dataset: str | None = None) -> list[ModelRecord]:
@@ -69,7 +59,9 @@ def open_model(workspace: Workspace, id: str) -> ModelOnData:
     record = workspace.models.get(id)
     dataset = workspace.datasets.get(record.spec.dataset)
     test_is_open = any(opening.subject_id == id for opening in workspace.openings.of_split(dataset.split_id))
-    return ModelOnData(workspace.models.fitted(record), workspace.datasets.open(dataset), record.name, id, test_is_open)
+    return ModelOnData(
+        workspace.models.fitted(record), workspace.datasets.open(dataset), record.name, id, test_is_open, dataset.roles
+    )
 
 
 def model_rater(workspace: Workspace, id: str) -> Rater:
@@ -102,8 +94,8 @@ def open_test_rows(workspace: Workspace, id: str, reason: str) -> list[Opening]:
     return workspace.openings.of_split(split_id)
 
 
-def _stored(workspace: Workspace, model: FittedModel, name: str, parent: ModelRecord | None = None) -> ModelRecord:
-    record = workspace.models.add(model, name, parent)
+def store_model(workspace: Workspace, model: FittedModel, name: str, descent: Descent | None = None) -> ModelRecord:
+    record = workspace.models.add(model, name, descent)
     if model.spec.fit_on == "all" and (split_id := workspace.datasets.get(model.spec.dataset).split_id):
         workspace.openings.add(split_id, record.id, _label(record), "Fitted on all rows")
     return record

@@ -16,6 +16,10 @@ class Rename(Frozen):
     name: Name
 
 
+class NewNote(Frozen):
+    note: Note = ""
+
+
 class Reason(Frozen):
     reason: Note = ""
 

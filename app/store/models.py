@@ -1,5 +1,6 @@
 """Stored models. Each version is a model of its own, and versions share a line."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
@@ -27,19 +28,33 @@ class ModelRecord(Frozen):
     version: int
     parent: str | None
     """The id of the version that this one was edited from."""
+    undo_to: str | None
+    """The id of the version that an undo brings back."""
+    changes: list[str]
+    """From the parent, in words."""
     note: str
     spec: ModelSpec
     fit: FitSummary
     notices: list[Notice]
 
 
+@dataclass(frozen=True)
+class Descent:
+    """How a version came from another."""
+
+    parent: ModelRecord
+    changes: list[str]
+    undo_to: str | None
+    note: str = ""
+
+
 class ModelStore:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
 
-    def add(self, model: FittedModel, name: str, parent: ModelRecord | None = None, note: str = "") -> ModelRecord:
+    def add(self, model: FittedModel, name: str, descent: Descent | None = None) -> ModelRecord:
         id = new_id()
-        line = parent.line if parent else id
+        line = descent.parent.line if descent else id
         last_version = select(func.coalesce(func.max(ModelRow.version), 0)).where(ModelRow.line == line)
         row = ModelRow(
             id=id,
@@ -47,8 +62,10 @@ class ModelStore:
             dataset_id=model.spec.dataset,
             line=line,
             version=last_version.scalar_subquery() + 1,
-            parent_id=parent and parent.id,
-            note=note,
+            parent_id=descent and descent.parent.id,
+            undo_to=descent and descent.undo_to,
+            changes=descent.changes if descent else [],
+            note=descent.note if descent else "",
             outline=model.model_dump(mode="json", include=_OUTLINE),
             estimates=model.model_dump(mode="json", exclude=_OUTLINE),
             covariance=model.covariance[np.tri(len(model.covariance), dtype=bool)].astype("<f8").tobytes(),
@@ -78,6 +95,26 @@ class ModelStore:
             query = query.where(ModelRow.dataset_id == dataset)
         with self._sessions() as session:
             return [_record(row) for row in session.scalars(query.order_by(ModelRow.created_at.desc()))]
+
+    def versions(self, record: ModelRecord) -> list[ModelRecord]:
+        query = select(ModelRow).where(ModelRow.line == record.line).order_by(ModelRow.version.desc())
+        with self._sessions() as session:
+            return [_record(row) for row in session.scalars(query)]
+
+    def last_version(self, record: ModelRecord) -> tuple[str, int]:
+        """Its id and number."""
+        query = (
+            select(ModelRow.id, ModelRow.version).where(ModelRow.line == record.line).order_by(ModelRow.version.desc())
+        )
+        with self._sessions() as session:
+            found = session.execute(query.limit(1)).first()
+        return (found.id, found.version) if found else (record.id, record.version)
+
+    def set_note(self, id: str, note: str) -> ModelRecord:
+        with self._sessions.begin() as session:
+            row = require(session, ModelRow, id, "model")
+            row.note = note
+            return _record(row)
 
     def rename(self, record: ModelRecord, name: str) -> None:
         with self._sessions.begin() as session:
@@ -109,5 +146,7 @@ def _record(row: ModelRow) -> ModelRecord:
         line=row.line,
         version=row.version,
         parent=row.parent_id,
+        undo_to=row.undo_to,
+        changes=row.changes,
         note=row.note,
     )

@@ -70,6 +70,8 @@ class ModelRow(Base):
     """The id of the model's first version."""
     version: Mapped[int]
     parent_id: Mapped[str | None]
+    undo_to: Mapped[str | None]
+    changes: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
     note: Mapped[str]
     outline: Mapped[dict[str, Any]] = mapped_column(JSON)
     """The spec, fit and notices: all that a list needs."""

@@ -23,9 +23,11 @@ function showProblem(source, text) {
     problem = { cause: text || "The server did not answer.", remedy: text ? "" : "Check that it is still running." };
   }
   const form = source.closest("form");
-  const status = form?.querySelector(".status") ?? document.getElementById("page-status");
+  const target = form?.getAttribute("hx-target");
+  const status = (target?.startsWith("#") ? document.querySelector(target) : form?.querySelector(".status")) ?? document.getElementById("page-status");
   source.closest(".progress")?.remove();
   clearProblems(form ?? status);
+  clearProblems(status);
 
   const box = Object.assign(document.createElement("p"), { className: "problem", role: "alert" });
   box.dataset.fromReply = "";
@@ -41,8 +43,10 @@ function showProblem(source, text) {
   }
 
   const field = form && problem.field && fieldFor(form, problem.field);
-  if (field) {
-    field.ariaInvalid = "true";
+  if (field) field.ariaInvalid = "true";
+  if (target?.startsWith("#")) {
+    status.replaceChildren(box);
+  } else if (field) {
     const holder = field.closest("td, .row, .fields, .inline");
     holder ? holder.append(box) : (field.closest(".pair") ?? field.closest("label") ?? field).after(box);
     field.focus({ preventScroll: true });
@@ -51,7 +55,7 @@ function showProblem(source, text) {
   } else {
     status.replaceChildren(box);
   }
-  box.scrollIntoView({ block: "center" });
+  box.scrollIntoView({ block: "nearest" });
 }
 
 function addRow(group) {

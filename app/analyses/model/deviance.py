@@ -1,13 +1,16 @@
 """What each term adds: in the model's order, and when dropped alone."""
 
+import numpy as np
+
 from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.model.subject import ModelOnData
 from app.charts.chart import ACCENT, MUTED, Chart, axis, bars, chart, level_axis, positions
 from app.errors import listed
+from app.glm.fitted import FittedModel
 from app.glm.likelihood import criteria
 from app.glm.nested import Submodel, deviance_test, refit_with
 from app.progress import tracked
-from app.result import Cell, Result, heading, result_of, show, table_of_rows
+from app.result import Cell, Heading, Result, heading, result_of, show, table_of_rows
 
 SIGNIFICANCE = 0.05
 
@@ -16,9 +19,14 @@ def deviance(subject: ModelOnData, _: NoOptions) -> Result:
     """Sequential and drop-one deviance tables, with the log-likelihood, AIC and BIC."""
     model, observations = subject.model, subject.observations
     every = tuple(range(len(model.terms)))
+    built_on = {name for term in model.spec.terms for name in term.builds_on}
     pairs = {
         "sequential": [(index, every[:index], every[: index + 1]) for index in every],
-        "drop_one": [(index, every[:index] + every[index + 1 :], every) for index in every],
+        "drop_one": [
+            (index, every[:index] + every[index + 1 :], every)
+            for index in every
+            if model.terms[index].name not in built_on
+        ],
     }
     needed = list(dict.fromkeys(kept for each in pairs.values() for _, *both in each for kept in both))
     fits = {kept: refit_with(model, observations, kept) for kept in tracked(needed, "Refitting without each term")}
@@ -48,7 +56,8 @@ def deviance(subject: ModelOnData, _: NoOptions) -> Result:
         "Dropping one term",
         columns,
         (row(index, fits[without], fits[full], fits[without]) for index, without, full in pairs["drop_one"]),
-        f"What the model loses without each term, all the others refitted. {test}",
+        f"What the model loses without each term, all the others refitted. {test}"
+        + " Terms in an interaction cannot be dropped alone." * bool(built_on),
     )
     sequential = table_of_rows(
         "Adding terms in order",
@@ -65,10 +74,22 @@ def deviance(subject: ModelOnData, _: NoOptions) -> Result:
         heading("aic", "AIC", "money"): found and found.aic,
         heading("bic", "BIC", "money"): found and found.bic,
     }
+    figures |= _least_squares(model) if model.distribution.is_least_squares else {}
     weak = [
         row["term"] for row in drop_one.rows if not isinstance(row["p_value"], float) or row["p_value"] >= SIGNIFICANCE
     ]
     return result_of(_conclusion(subject, weak), figures, {"drop_one": drop_one, "sequential": sequential})
+
+
+def _least_squares(model: FittedModel) -> dict[Heading, float | None]:
+    fit, df = model.fit, model.fit.parameters - 1
+    unexplained, gain = fit.deviance / (fit.null_deviance or np.nan), fit.null_deviance - fit.deviance
+    return {
+        heading("r_squared", "R²", "ratio"): 1 - unexplained,
+        heading("adjusted_r_squared", "Adjusted R²", "ratio"): 1 - unexplained * (fit.rows - 1) / fit.df_residual,
+        heading("f_statistic", "F", "money"): gain / df / fit.dispersion if df and fit.dispersion else None,
+        heading("f_p_value", "p-value of F", "p_value"): deviance_test(gain, df, model),
+    }
 
 
 def _conclusion(subject: ModelOnData, weak: list[Cell]) -> str:

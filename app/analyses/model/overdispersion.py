@@ -9,11 +9,15 @@ from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.model.subject import ModelOnData
 from app.charts.chart import ACCENT, OBSERVED, Chart, axis, chart, line, points
 from app.data.columns import Floats
-from app.glm.predict import fitted_means
-from app.result import Action, Heading, Result, Table, heading, result_of, show, table_of_columns
+from app.glm.at_estimates import at_estimates
+from app.glm.estimation import estimate
+from app.glm.families import FAMILIES, Distribution, FamilyName
+from app.glm.likelihood import log_likelihood
+from app.result import Action, Heading, Result, Table, heading, p_in_words, result_of, show, table_of_columns
 from app.stats.ranking import Ranking
 
 _BINS = 20
+_COUNT_FAMILIES = ("poisson", "quasi_poisson", "negative_binomial")
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,11 @@ class _Residuals:
 def overdispersion(subject: ModelOnData, _: NoOptions) -> Result:
     """For counts, the Cameron–Trivedi test. For amounts, the dispersion and whether the variance power suits."""
     model, observations = subject.model, subject.observations
-    rate = fitted_means(model, observations)
-    inside = rate > 0
-    observed, rate, weight = observations.rate[inside], rate[inside], observations.weight[inside]
-    is_count, variance = model.spec.family in ("poisson", "quasi_poisson"), model.distribution.build().variance
-    if is_count:
+    fit = at_estimates(model, observations)
+    inside = fit.glm.weight > 0
+    observed, rate, weight = fit.glm.endog[inside], fit.mean[inside], fit.glm.weight[inside]
+    is_count, variance = model.distribution.name in _COUNT_FAMILIES, fit.glm.family.variance
+    if model.spec.family in ("poisson", "quasi_poisson"):
         observed, rate, weight = observed * weight, rate * weight, np.ones(1)
     residuals = _Residuals(observed, rate, weight * (observed - rate) ** 2, variance(rate))
     pearson = residuals.squares / residuals.variance
@@ -47,7 +51,8 @@ def overdispersion(subject: ModelOnData, _: NoOptions) -> Result:
         ],
     }
     table = _variance_by_mean(subject, residuals, residuals.mean if is_count else rate * weight, is_count)
-    return (_count_verdict if is_count else _power_verdict)(subject, residuals, figures, table)
+    verdict = _alpha_verdict if model.fit.alpha is not None else _count_verdict if is_count else _power_verdict
+    return verdict(subject, residuals, figures, table)
 
 
 def _count_verdict(subject: ModelOnData, residuals: _Residuals, figures: dict[Heading, object], table: Table) -> Result:
@@ -58,7 +63,7 @@ def _count_verdict(subject: ModelOnData, residuals: _Residuals, figures: dict[He
         t = alpha / np.sqrt(np.sum((excess - alpha * mean) ** 2) / (len(mean) - 1) / (mean @ mean))
     p_value = float(special.ndtr(-t))
     is_overdispersed, is_poisson = p_value < 0.05, subject.model.spec.family == "poisson"
-    test = f"Cameron–Trivedi t = {t:.2f}, p {'' if p_value < 1e-4 else '= '}{show(p_value, 'p_value')}"
+    test = f"Cameron–Trivedi t = {t:.2f}, {p_in_words(p_value)}"
     if not is_overdispersed:
         conclusion = f"There is no evidence of overdispersion ({test})."
         if subject.model.fit.pearson > 1.2 * subject.model.fit.df_residual:
@@ -75,8 +80,36 @@ def _count_verdict(subject: ModelOnData, residuals: _Residuals, figures: dict[He
         heading("cameron_trivedi_t", "Cameron–Trivedi t", "money"): t,
         heading("p_value", "One-sided p-value", "p_value"): p_value,
     }
-    actions = [Action(label="Refit as quasi-Poisson", edit={"kind": "change", "changes": {"family": "quasi_poisson"}})]
-    return result_of(conclusion, verdict | figures, {"variance": table}, actions=actions * is_poisson)
+    refits: dict[FamilyName, str] = {
+        "quasi_poisson": "Refit as quasi-Poisson",
+        "negative_binomial": "Refit as negative binomial",
+    }
+    actions = [
+        Action(label=label, edit={"kind": "change", "changes": {"family": family}})
+        for family, label in refits.items()
+        if family != subject.model.spec.family and subject.model.spec.link_name in FAMILIES[family].links
+    ]
+    return result_of(conclusion, verdict | figures, {"variance": table}, actions=actions)
+
+
+def _alpha_verdict(subject: ModelOnData, _: _Residuals, figures: dict[Heading, object], table: Table) -> Result:
+    model, observations = subject.model, subject.observations
+    poisson = Distribution("negative_binomial", "log", 0.0)
+    without = estimate(observations, poisson, model.terms, model.fitted_coefficients, for_deviance_only=True)
+    gain = log_likelihood(observations, model.distribution, model.fit.deviance)
+    gain -= log_likelihood(observations, poisson, without.optimum.deviance)
+    ratio = max(2 * gain, 0.0) if model.fit.alpha else 0.0
+    # Zero is the edge of alpha's range, which halves the p-value.
+    p_value = float(special.chdtrc(1, ratio) / 2)
+    test = f"alpha {show(model.fit.alpha)}, likelihood ratio {ratio:,.1f}, {p_in_words(p_value)}"
+    conclusion = f"The negative binomial fits {'better' if p_value < 0.05 else 'no better'} than Poisson ({test})."
+    verdict = {
+        heading("overdispersed", "Overdispersed", "text"): p_value < 0.05,
+        heading("alpha", "Alpha"): model.fit.alpha,
+        heading("likelihood_ratio", "Likelihood ratio", "money"): ratio,
+        heading("p_value", "p-value", "p_value"): p_value,
+    }
+    return result_of(conclusion, verdict | figures, {"variance": table})
 
 
 def _power_verdict(subject: ModelOnData, _: _Residuals, figures: dict[Heading, object], table: Table) -> Result:
@@ -115,7 +148,7 @@ def _variance_power(mean: Floats, variance: Floats) -> tuple[float, float, float
 
 def _variance_by_mean(subject: ModelOnData, residuals: _Residuals, expected: Floats, is_count: bool) -> Table:
     # Bins hold equal expected claims, so that each variance is about as well measured as the next.
-    measure = np.ones_like(expected) if subject.model.spec.family == "gamma" else expected
+    measure = np.ones_like(expected) if subject.model.distribution.family.response_range == "positive" else expected
     ranking = Ranking.by(residuals.mean, measure)
     middles = (ranking.exposure_share[1:] + ranking.exposure_share[:-1]) / 2
     _, bin_of_pool = np.unique((middles * _BINS).astype(int), return_inverse=True)
@@ -150,4 +183,12 @@ def draw(result: Result) -> list[Chart]:
     ]
 
 
-OVERDISPERSION = Analysis("overdispersion", "Overdispersion", NoOptions, overdispersion, draw)
+OVERDISPERSION = Analysis(
+    "overdispersion",
+    "Overdispersion",
+    NoOptions,
+    overdispersion,
+    draw,
+    applies=lambda subject: subject.model.spec.family not in ("binomial", "gaussian", "lognormal"),
+    needs="It is for families whose variance grows with the mean.",
+)

@@ -1,18 +1,24 @@
 """A fitted model together with its dataset: what every model analysis is given."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
+from app import memory
 from app.analyses.analysis import chosen_from
 from app.data.dataset import Dataset, Part
+from app.data.roles import Roles
 from app.errors import InvalidInput, counted
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations, observe
 from app.glm.predict import predict
+from app.glm.proposal import unfit_columns
 from app.result import Notice
 from app.stats.scored import Scored
 
+T = TypeVar("T")
 ROWS_OPTION = chosen_from("rows", "Rows", "Which part of the split. Validation rows where there are any.")
 
 
@@ -20,11 +26,15 @@ ROWS_OPTION = chosen_from("rows", "Rows", "Which part of the split. Validation r
 class Judged:
     """Some rows, and the model's prices for them."""
 
-    data: Dataset
+    observations: Observations
     scored: Scored
     label: str
     """Such as "validation rows"."""
     notices: list[Notice]
+
+    @property
+    def data(self) -> Dataset:
+        return self.observations.data
 
 
 @dataclass(frozen=True)
@@ -34,10 +44,24 @@ class ModelOnData:
     name: str = ""
     id: str | None = None
     test_is_open: bool = False
+    roles: Roles = field(default_factory=Roles)
+    _token: object = field(default_factory=object, init=False, repr=False)
 
     @property
     def cache_key(self) -> tuple[str, object] | None:
         return (self.id, self.test_is_open) if self.id else None
+
+    def remember(self, what: Hashable, compute: Callable[[], T]) -> T:
+        return (
+            memory.remember(self.id, what, compute) if self.id else self.dataset.remember((self._token, what), compute)
+        )
+
+    def unused_columns(self) -> list[str]:
+        """Those that could be added as terms: never an id, an outcome or a copy of one."""
+        spec = self.model.spec
+        used = {spec.response, spec.exposure, spec.weights, *self.model.needed_columns}
+        unfit = unfit_columns(self.dataset, self.roles)
+        return [column for column in self.dataset.types if column not in used and column not in unfit]
 
     @property
     def observations(self) -> Observations:
@@ -82,7 +106,7 @@ class ModelOnData:
             )
         observations = self.observations if part == "training" else observe(self.dataset, self.model.spec, (part,))
         rate = observations.data.remember(
-            ("rate", self.id or id(self)), lambda: predict(self.model, observations.data).rate
+            ("rate", self.id or self._token), lambda: predict(self.model, observations.data).rate
         )
         rated = ~np.isnan(rate)
         if not rated.any():
@@ -91,11 +115,11 @@ class ModelOnData:
             )
         notices = []
         if unrated := int((~rated).sum()):
-            message = f"Left out: {counted(unrated, f'{part} row')} with a level that the model was not fitted on."
+            message = f"Left out: {counted(unrated, f'{part} row')} that the model cannot rate."
             notices.append(Notice(code="unrated_rows", message=message))
         is_whole = self.dataset.split is None or self.model.spec.fit_on == "all"
         return Judged(
-            observations.data.where(rated),
+            observations.where(rated),
             Scored(observations.actual, rate, observations.weight).where(rated),
             "the rows it was fitted on" if is_whole else f"{part} rows",
             notices,

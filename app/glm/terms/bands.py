@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from app.data.columns import MISSING, CodedColumn, Floats, Positions
+from app.data.columns import MISSING, CodedColumn, Floats, Positions, label_of
 from app.data.dataset import Dataset
+from app.errors import listed
 from app.glm.observations import Observations
 from app.glm.terms.levels import LevelTerm, LevelTermSpec
 from app.glm.terms.ranges import outside_range
@@ -56,6 +57,9 @@ class BandsSpec(LevelTermSpec):
     @classmethod
     def _in_order(cls, cuts: tuple[float, ...] | None) -> tuple[float, ...] | None:
         return None if cuts is None else tuple(sorted(set(cuts)))
+
+    def describe(self) -> str:
+        return "bands" + (f" cut at {listed(map(label_of, self.cuts), 12)}" if self.cuts else "")
 
     def learn(self, observations: Observations, others: Mapping[str, Term]) -> LevelTerm:
         observations.data.require_numbers(self.column, or_dates=True)

@@ -1,12 +1,11 @@
-"""Every kind of term: as the user specifies it, and as it is stored once learned."""
+"""Every kind of term. Those on one column are listed in `main_effects`."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from app.glm.terms.bands import Bands, BandsSpec
-from app.glm.terms.factor import Factor, FactorSpec
-from app.glm.terms.linear import Linear, LinearSpec
+from app.glm.terms.interaction import Interaction, InteractionSpec
+from app.glm.terms.main_effects import MainEffects, MainEffectSpecs
 
-AnyTermSpec = Annotated[FactorSpec | BandsSpec | LinearSpec, Field(discriminator="kind")]
-AnyTerm = Annotated[Factor | Bands | Linear, Field(discriminator="kind")]
+AnyTermSpec = Annotated[MainEffectSpecs | InteractionSpec, Field(discriminator="kind")]
+AnyTerm = Annotated[MainEffects | Interaction, Field(discriminator="kind")]

@@ -3,25 +3,28 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from math import floor, log10
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import AfterValidator, Field
 from scipy import sparse
 
-from app.data.columns import MISSING, Floats, Positions
+from app.data.columns import MISSING, Floats, Positions, label_of
 from app.data.dataset import Dataset
-from app.errors import InvalidInput
+from app.errors import InvalidInput, counted, listed
 from app.glm.design import Block
 from app.glm.observations import Observations
 from app.glm.terms.levels import unseen
 from app.glm.terms.ranges import outside_range
 from app.glm.terms.term import ColumnTermSpec, Term
+from app.stats.binning import round_cuts
 from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
 # Past this many distinct values for each basis function, dense columns are cheaper than a lookup.
 _CODED_VALUES_PER_COLUMN = 64
 _NO_COEFFICIENT = -1
+Knots = Annotated[tuple[float, ...], Field(max_length=30), AfterValidator(lambda knots: tuple(sorted(set(knots))))]
 
 
 class Curve(Term):
@@ -31,14 +34,22 @@ class Curve(Term):
     base: float
     """The value at which the relativity is 1."""
     has_missing: bool
+    transform: Literal["log"] | None
 
     @abstractmethod
-    def basis(self, numbers: Floats) -> Floats:
+    def basis(self, positions: Floats) -> Floats:
         """One row for each basis function, on a scale near 1."""
+
+    def position_of(self, numbers: Floats) -> Floats:
+        return np.log(numbers) if self.transform else numbers
+
+    @property
+    def unit(self) -> str:
+        return f"log({self.column})" if self.transform else self.column
 
     @property
     def degrees(self) -> int:
-        return len(self.basis(np.array([self.base])))
+        return len(self.basis(self.position_of(np.array([self.base]))))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -53,8 +64,8 @@ class Curve(Term):
         missing = np.isnan(numbers)
         held = np.clip(numbers, self.low, self.high)
         held[missing] = self.base
-        centred = self.basis(held)
-        centred -= self.basis(np.array([self.base]))
+        centred = self.basis(self.position_of(held))
+        centred -= self.basis(self.position_of(np.array([self.base])))
         return np.vstack([centred, missing]) if self.has_missing else centred
 
     def blocks(self, data: Dataset) -> list[Block]:
@@ -64,9 +75,12 @@ class Curve(Term):
         if len(np.unique(numbers[:: len(numbers) // 4096 + 1])) <= most >= data.coded(self.column).size:
             coded = data.coded(self.column)
             return [Block(sparse.csr_array(self.rows_at(coded.numbers()).T), coded.codes, np.arange(coded.size))]
+        return self.dense_blocks(data)
+
+    def dense_blocks(self, data: Dataset) -> list[Block]:
         return [
             Block(sparse.eye_array(1, self.width, k=index), multiplier=column)
-            for index, column in enumerate(self.rows_at(numbers))
+            for index, column in enumerate(self.rows_at(data.numbers(self.column)))
         ]
 
     def remarks(self, data: Dataset) -> list[Remark]:
@@ -82,9 +96,6 @@ class Curve(Term):
         missing = np.isnan(data.numbers(self.column)).view(np.uint8)
         return Grouping(missing, np.arange(2), ["known", MISSING]), np.array([_NO_COEFFICIENT, self.width - 1])
 
-    def stand_in(self, index: int, coefficients: Floats, has_estimate: Sequence[bool]) -> float:
-        return 0.0
-
     def stand_in_rule(self) -> str:
         return "the rate of a typical value"
 
@@ -96,27 +107,54 @@ class Curve(Term):
 class CurveSpec(ColumnTermSpec):
     base: float | None = None
     """The value at which the relativity is 1. Unless given, a round number near the average."""
+    transform: Literal["log"] | None = None
+
+    @property
+    def in_log(self) -> str:
+        return " in its log" if self.transform else ""
 
     def shared_fields(self, observations: Observations) -> dict[str, Any]:
         numbers, weight = self.known_values(observations)
         if len(numbers) == 0:
             raise InvalidInput(f"'{self.column}' is missing on every row of the fit.", "Drop the term.")
         low, high = float(numbers.min()), float(numbers.max())
+        if self.transform and low <= 0:
+            rows = observations.data.row_numbers(np.flatnonzero(observations.data.numbers(self.column) <= 0))
+            raise InvalidInput(
+                f"'{self.column}' is zero or negative on {counted(len(rows), 'row')} (row {listed(rows[:5])}), "
+                "where it has no logarithm.",
+                "Use it without the logarithm, or leave those rows out with a filter.",
+                suggested_filter={"column": self.column, "op": ">", "value": 0},
+            )
         mean, spread = mean_and_spread(numbers, weight)
         typical = round(mean, -floor(log10(spread)))
         return {
             "name": self.title,
+            "control": self.control,
             "column": self.column,
+            "transform": self.transform,
             "low": low,
             "high": high,
             "base": min(max(typical if self.base is None else self.base, low), high),
             "has_missing": len(numbers) < observations.rows,
         }
 
+    def round_knots(self, observations: Observations, pieces: int) -> list[float]:
+        numbers, (weight, _) = observations.data.coded(self.column).numbers(), observations.totals_by_code(self.column)
+        return round_cuts(numbers[:-1], weight[:-1], pieces)
+
+    def known_positions(self, observations: Observations) -> tuple[Floats, Floats]:
+        numbers, weight = self.known_values(observations)
+        return np.log(numbers) if self.transform else numbers, weight
+
     def known_values(self, observations: Observations) -> tuple[Floats, Floats]:
         numbers = observations.data.numbers(self.column)
         known = ~np.isnan(numbers)
         return (numbers, observations.weight) if known.all() else (numbers[known], observations.weight[known])
+
+
+def in_words(knots: Sequence[float]) -> str:
+    return listed(map(label_of, knots), 12)
 
 
 def mean_and_spread(numbers: Floats, weight: Floats) -> tuple[float, float]:

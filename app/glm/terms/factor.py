@@ -38,6 +38,9 @@ class FactorSpec(LevelTermSpec):
     groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Levels that share one relativity, by the name of their group."""
 
+    def describe(self) -> str:
+        return "factor"
+
     def learn(self, observations: Observations, others: Mapping[str, Term]) -> LevelTerm:
         coded = observations.data.coded(self.column)
         present = np.flatnonzero(observations.totals_by_code(self.column)[0])

@@ -2,8 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from math import log
 
 import numpy as np
+from pydantic import Field
 from scipy import sparse
 
 from app.data.columns import MISSING, CodedColumn, Floats, Positions, level_key
@@ -22,6 +24,8 @@ class LevelTerm(Term):
     base: int = 0
     weights: list[float] = []  # noqa: RUF012  pydantic copies defaults
     """Each level's weight in the rows that it was learned from."""
+    fixed: dict[int, float] = {}  # noqa: RUF012
+    """Known relativities, by level."""
 
     @abstractmethod
     def level_of_code(self, coded: CodedColumn) -> Positions:
@@ -46,19 +50,35 @@ class LevelTerm(Term):
         coded = data.coded(self.column)
         return Grouping(coded.codes, self.level_of_code(coded), self.levels)
 
+    @property
+    def latest(self) -> int:
+        """The level at which a control is held when a row has none of its own: the last, as the latest year is."""
+        return max(self.width - 1 - (self.levels[-1] == MISSING), 0)
+
     def blocks(self, data: Dataset) -> list[Block]:
         grouping = self.grouping(data)
-        return [Block(sparse.eye_array(self.width), grouping.codes, np.maximum(grouping.level_of_code, 0))]
+        levels = np.where(grouping.level_of_code < 0, self.latest, grouping.level_of_code)
+        return [Block(sparse.eye_array(self.width), grouping.codes, levels)]
 
     def remarks(self, data: Dataset) -> list[Remark]:
         coded = data.coded(self.column)
-        rows = np.flatnonzero((self.level_of_code(coded) < 0)[coded.codes])
+        is_unseen = self.level_of_code(coded) < 0
+        if not is_unseen[:-1].any() and coded.codes.max(initial=0) < coded.size - 1:
+            return []
+        rows = np.flatnonzero(is_unseen[coded.codes])
+        if self.control:
+            return [Remark(rows, f"The control '{self.name}' is held at {self.levels[self.latest]}.", is_error=False)]
         codes, code_of_row = np.unique(coded.codes[rows], return_inverse=True)
         messages = [unseen(self.column, label) for label in coded.labels(codes.astype(np.intp))]
         return [Remark(rows, [messages[code] for code in code_of_row], is_error=True)]
 
-    def held(self) -> dict[int, tuple[Status, float]]:
-        return {self.base: ("base", 0.0)}
+    def held(self, is_multiplicative: bool = True) -> dict[int, tuple[Status, float]]:
+        if is_multiplicative and min(self.fixed.values(), default=1) <= 0:
+            raise InvalidInput(f"A fixed relativity of '{self.name}' is not positive.", "Give a number above zero.")
+        held: dict[int, tuple[Status, float]] = {self.base: ("base", 0.0)}
+        return held | {
+            level: ("fixed", log(value) if is_multiplicative else value) for level, value in self.fixed.items()
+        }
 
     def cells(self, data: Dataset) -> tuple[Grouping, Positions]:
         return self.grouping(data), np.arange(self.width)
@@ -84,17 +104,22 @@ class LevelTerm(Term):
 class LevelTermSpec(ColumnTermSpec):
     base: str | None = None
     """The level whose relativity is 1. Unless given, the one with most exposure that has claims."""
+    fixed: dict[str, float] = Field(default_factory=dict)
+    """Levels held at known relativities (or effects, under an identity or reciprocal link) while the rest refit."""
 
     def with_base(self, term: LevelTerm, observations: Observations) -> LevelTerm:
         weight, actual = term.cell_totals(observations, term.grouping(observations.data))
-        has_estimate = actual != 0
+        has_estimate = observations.has_estimate(weight, actual)
         base = int(np.argmax(weight * has_estimate)) if self.base is None else term.find(self.base)
         if self.base is not None and not has_estimate[base]:
             raise InvalidInput(
-                f"'{self.base}' has no claims, so the other levels of '{self.title}' cannot be measured against it.",
+                f"'{self.base}' has no claims, or no other outcome, so it cannot be the base of '{self.title}'.",
                 "Choose another base level.",
             )
-        return term.model_copy(update={"base": base, "weights": weight.tolist()})
+        fixed = {term.find(level): value for level, value in self.fixed.items()}
+        return term.model_copy(
+            update={"base": base, "weights": weight.tolist(), "fixed": fixed, "control": self.control}
+        )
 
 
 def unseen(column: str, label: str) -> str:

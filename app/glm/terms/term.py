@@ -17,13 +17,14 @@ from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
 MOST_PARAMETERS = 5_000
-Status = Literal["base", "estimated", "aliased", "no_claims"]
+Status = Literal["base", "estimated", "fixed", "aliased", "no_claims"]
 
 
 class Term(Frozen):
     """Plain data, enough to rate a row without the rows that it was learned from."""
 
     name: str
+    control: bool = False
 
     @property
     @abstractmethod
@@ -45,7 +46,7 @@ class Term(Frozen):
     @abstractmethod
     def remarks(self, data: Dataset) -> list[Remark]: ...
 
-    def held(self) -> dict[int, tuple[Status, float]]:
+    def held(self, is_multiplicative: bool = True) -> dict[int, tuple[Status, float]]:
         """The coefficients that are not estimated, and their values."""
         return {}
 
@@ -68,6 +69,17 @@ class Term(Frozen):
 class TermSpec(Frozen):
     name: str | None = Field(default=None, min_length=1, max_length=200)
     """Its column's name unless given."""
+    control: bool = False
+    """Fitted but not rated, such as year. A plan holds it at one level."""
+
+    @property
+    def builds_on(self) -> tuple[str, ...]:
+        """The names of the terms that it needs."""
+        return ()
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Its treatment, in a few words."""
 
     @property
     @abstractmethod

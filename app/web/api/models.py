@@ -4,7 +4,6 @@ from fastapi import APIRouter, Body, Response, UploadFile
 from fastapi.openapi.models import Example
 
 from app.analyses.model.catalogue import MODEL_ANALYSES
-from app.glm.edits import Edit
 from app.glm.spec import ModelSpec
 from app.services import models
 from app.services.naming import Reason, Rename
@@ -65,12 +64,6 @@ def copy_model(workspace: Open, id: str) -> ModelRecord:
 def delete_model(workspace: Open, id: str) -> None:
     """Deletes every version of the model."""
     models.delete_model(workspace, id)
-
-
-@router.post("/{id}/edits", status_code=201, response_model=ModelRecord, responses=ACCEPTED)
-def edit_model(workspace: Open, run: NowOrLater, id: str, edit: Edit) -> Any:
-    """Refits with one change, as the model's next version, which has an id of its own."""
-    return run(lambda: models.edit_model(workspace, id, edit))
 
 
 @router.post("/{id}/predict", response_model=RatedRows, response_model_exclude_none=True)

@@ -15,7 +15,8 @@ T = TypeVar("T")
 def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Empty fields are left out.
 
-    A name ending in `[]` collects a list, one in `:list` holds values between semicolons, and one in `:json` JSON.
+    A name ending in `[]` collects a list. One in `:list` holds values between semicolons, one in `:numbers` numbers
+    between commas, and one in `:json` JSON.
     """
     root: dict[str, Any] = {}
     try:
@@ -24,6 +25,8 @@ def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
                 continue
             if name.endswith(":json"):
                 name, value = name.removesuffix(":json"), json.loads(value)
+            elif name.endswith(":numbers"):
+                name, value = name.removesuffix(":numbers"), number_list(value)
             elif name.endswith(":list"):
                 name, value = name.removesuffix(":list"), _between_semicolons(value)
             *parents, last = name.split(".", 8)

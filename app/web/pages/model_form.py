@@ -12,7 +12,7 @@ from app.errors import InvalidInput
 from app.glm.proposal import GOAL_NAMES, Candidate, Goal, possible_goals
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTermSpec
-from app.services import datasets, models
+from app.services import datasets, models, versions
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.web.dependencies import Open
@@ -22,11 +22,17 @@ from app.web.pages.waiting import panel, patiently
 
 router = APIRouter(prefix="/models/new")
 
-# What each choice in a term's menu stands for.
+TERM_KINDS = {
+    "factor": "Factor",
+    "bands": "Bands",
+    "spline": "Spline",
+    "piecewise": "Piecewise line",
+    "polynomial": "Polynomial",
+    "linear": "Straight line",
+}
+# What each choice in a term's menu stands for. The last that matches a term is the one shown.
 TREATMENTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "factor": ("Factor", {"kind": "factor"}),
-    "bands": ("Bands", {"kind": "bands"}),
-    "linear": ("Straight line", {"kind": "linear", "transform": None}),
+    **{kind: (label, {"kind": kind}) for kind, label in TERM_KINDS.items()},
     "log": ("Line in its log", {"kind": "linear", "transform": "log"}),
 }
 
@@ -95,7 +101,7 @@ def fit(workspace: Open, form: Form) -> Response:
     def work() -> Response:
         try:
             spec: ModelSpec = parse(ModelSpec, form | {name: list(each.values()) for name, each in rows.items()})
-            record = models.refit_model(workspace, like, spec) if like else models.create_model(workspace, spec)
+            record = versions.refit_model(workspace, like, spec) if like else models.create_model(workspace, spec)
         except InvalidInput as error:
             # The spec counts only the rows that are in use; the form counts them all.
             name, _, rest = (error.field or "").partition(".")
@@ -108,7 +114,7 @@ def fit(workspace: Open, form: Form) -> Response:
 
 
 def _treatment_of(term: dict[str, Any]) -> str:
-    return next((key for key, (_, fields) in TREATMENTS.items() if fields.items() <= term.items()), "")
+    return next((key for key, (_, fields) in reversed(TREATMENTS.items()) if fields.items() <= term.items()), "")
 
 
 def _term(row: dict[str, Any]) -> dict[str, Any]:
@@ -116,7 +122,12 @@ def _term(row: dict[str, Any]) -> dict[str, Any]:
     term: dict[str, Any] = parse(dict[str, Any], row.get("spec", {}))
     treatment = str(row.get("treatment", ""))
     if treatment in TREATMENTS and treatment != _treatment_of(term):
-        term = {"column": term.get("column"), "name": term.get("name"), **TREATMENTS[treatment][1]}
+        term = {
+            "column": term.get("column"),
+            "name": term.get("name"),
+            "control": term.get("control", False),
+            **TREATMENTS[treatment][1],
+        }
     if term.get("kind") == "bands":
         term["cuts"] = number_list(str(row.get("cuts", ""))) or None
     return term | ({"base": row.get("base")} if "column" in term else {})

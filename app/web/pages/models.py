@@ -7,17 +7,15 @@ from fastapi.responses import RedirectResponse
 
 from app.analyses.analysis import Analysis, find
 from app.analyses.model.catalogue import MODEL_ANALYSES
-from app.analyses.model.relativities import RELATIVITIES
 from app.analyses.model.subject import ModelOnData
-from app.glm.edits import Edit
-from app.services import datasets, models
+from app.services import datasets, models, versions
 from app.services.naming import Reason, Rename
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
-from app.web.pages.templating import go_to, page
-from app.web.pages.waiting import patiently
+from app.web.pages.templating import fragment, go_to, page
+from app.web.pages.waiting import panel
 
 router = APIRouter(prefix="/models")
 
@@ -28,10 +26,12 @@ def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | 
     """What the heading and tabs of every model page need."""
     record, subject, url = models.get_model(workspace, id), models.open_model(workspace, id), f"/models/{id}"
     tabs = tabs_of(MODEL_ANALYSES, subject, url, None if isinstance(current, str) else current)
-    own = ({"finish": "Finish"} if subject.dataset.split else {}) | _OWN_TABS
+    own = {"versions": "Versions"} | ({"finish": "Finish"} if subject.dataset.split else {}) | _OWN_TABS
     tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in own.items()]
     dataset = datasets.get_dataset(workspace, record.spec.dataset)
-    return {"model": record, "subject": subject, "dataset": dataset, "tabs": tabs}
+    figures = panel(workspace, lambda: fragment("models/figures.html", result=versions.figures_of(workspace, id)))
+    latest = models.last_version(workspace, id)
+    return {"model": record, "subject": subject, "dataset": dataset, "tabs": tabs, "figures": figures, "latest": latest}
 
 
 @router.get("")
@@ -43,12 +43,6 @@ def list_models(workspace: Open) -> Response:
 @router.get("/{id}")
 def model_home(workspace: Open, id: str) -> Response:
     return RedirectResponse(f"/models/{models.get_model(workspace, id).id}/relativities")
-
-
-@router.post("/{id}/edits")
-def edit(workspace: Open, id: str, form: Form) -> Response:
-    change: Edit = parse(Edit, form.get("edit"))
-    return patiently(workspace, lambda: go_to(f"/models/{models.edit_model(workspace, id, change).id}/relativities"))
 
 
 @router.get("/{id}/finish")
@@ -114,17 +108,6 @@ def score_page(workspace: Open, id: str) -> Response:
     rater = models.model_rater(workspace, id)
     wanted = [rater.wants(name) for name in rater.needed]
     return page("models/score.html", **model_frame(workspace, id, "score"), title="Score", wanted=wanted)
-
-
-@router.get("/{id}/relativities")
-def relativities_page(workspace: Open, id: str, term: str = "") -> Response:
-    frame = model_frame(workspace, id, RELATIVITIES)
-    subject: ModelOnData = frame["subject"]
-    term = term or next(iter(subject.choices("terms")), "")
-    view = view_of(
-        workspace, MODEL_ANALYSES, RELATIVITIES, subject, f"/models/{id}", {"term": term}, "models/term.html"
-    )
-    return page("models/relativities.html", **frame, view=view, title="Relativities", chosen=term)
 
 
 @router.get("/{id}/{name}")

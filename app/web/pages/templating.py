@@ -38,3 +38,8 @@ def page(template: str, /, *, status_code: int = 200, **context: Any) -> HTMLRes
 def go_to(url: str) -> Response:
     """The reply to a form that has done its work."""
     return Response(status_code=204, headers={"HX-Redirect": url})
+
+
+def swap_to(url: str) -> Response:
+    """Likewise, without loading the scripts again or losing the place on the page."""
+    return Response(status_code=204, headers={"HX-Location": url})
