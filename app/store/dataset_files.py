@@ -74,6 +74,9 @@ class DatasetFolder:
     def write_table(self, frame: pd.DataFrame) -> str:
         """Returns the SHA-256 of the file."""
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        # A column that is declared full is written without a flag for each row.
+        fields = [each.with_nullable(table[each.name].null_count > 0) for each in table.schema]
+        table = pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
         sample = frame.iloc[:: max(1, len(frame) // _SAMPLE)]
         repeating = [
             name
@@ -82,7 +85,14 @@ class DatasetFolder:
         ]
         with _durable(self._table) as target:
             # Dictionaries do nearly all the shrinking. Compression would double the time for little more.
-            pq.write_table(table, target, use_dictionary=repeating, compression="none", write_statistics=False)
+            pq.write_table(
+                table,
+                target,
+                use_dictionary=repeating,
+                compression="none",
+                write_batch_size=1 << 14,
+                write_statistics=False,
+            )
             target.flush()
             with self._table.open("rb") as written:
                 return hashlib.file_digest(written, "sha256").hexdigest()

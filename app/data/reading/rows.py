@@ -19,7 +19,7 @@ from app.data.reading.typing_stage import read_grid
 from app.errors import InvalidInput
 from app.result import Cell
 
-_TEXT = pd.StringDtype("pyarrow", np.nan)
+_TEXT: Any = pd.StringDtype("pyarrow", np.nan)
 _ISO_DATE = re.compile(r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}")
 
 
@@ -47,7 +47,7 @@ def _plain_cell(cell: Cell, kind: ColumnType) -> Any:
         return np.array([cell], np.float64) + 0.0
     if kind == "text" and (is_number or cell is None or (type(cell) is str and cell.isascii() and cell.isprintable())):
         text = None if cell is None else label_of(cell).strip() or None
-        return pd.arrays.ArrowStringArray(pa.array([text], pa.large_string()), dtype=_TEXT)
+        return _TEXT.__from_arrow__(pa.array([text], pa.large_string()))
     if kind == "date" and (cell is None or (type(cell) is str and _ISO_DATE.fullmatch(cell))):
         with suppress(ValueError):
             return np.array([cell], "datetime64[s]")

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/datasets", tags=["Datasets"])
 
 class FileAndOptions(ReadOptions):
     file: UploadFile
-    types: Json[dict[str, ColumnType]] = Field(default="{}", validate_default=True)  # type: ignore[assignment]
+    types: Json[dict[str, ColumnType]] = Field(default="{}", validate_default=True)
     """Forced types, as a JSON object."""
 
 
