@@ -32,7 +32,7 @@ class Exposure(Step):
     """Whether the end date is itself a day of cover. Judged from the dates unless given."""
     by_year: bool = False
     """Make a row for each calendar year of cover."""
-    shared: tuple[str, ...] | None = None
+    shared: tuple[str, ...] = ()
     """By year: totals to share between the years, besides the columns with roles. Judged by name unless given."""
     days: str | None = None
     name: NewColumn = "exposure"
@@ -82,8 +82,8 @@ class Exposure(Step):
             stage = stage.with_columns({self.name: pd.Series(years)}).with_roles(exposure=self.name)
             return Outcome(stage, result_of(conclusion, {}, {}, notices), step)
 
-        step = step.replace(shared=_likely_totals(stage) if self.shared is None else self.shared)
-        shared = list(dict.fromkeys([*_known_totals(stage), *(step.shared or ())]))
+        step = step.replace(shared=self.shared or _likely_totals(stage))
+        shared = list(dict.fromkeys([*_known_totals(stage), *step.shared]))
         if stage.roles.claim_count or stage.roles.claim_amount:
             message = "Claims already on a row are spread over its years. Join claims after this step to date them."
             notices.append(Notice(code="claims_spread", message=message))

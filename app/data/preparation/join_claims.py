@@ -102,8 +102,8 @@ class JoinClaims(Step):
             float(account.lines.get(code, {}).get("claims") or 0) for code in ("no_policy", "outside_cover")
         )
         conclusion = (
-            f"{show(joined[0], 'count')} of {show(came_in[0], 'count')} claims are joined, with "
-            f"{show(joined[1], 'money')} of {show(came_in[1], 'money')}. "
+            f"{show(joined[0], 'count')} of {show(came_in[0], 'count')} claims are joined. They cost "
+            f"{show(joined[1], 'money')}, against {show(came_in[1], 'money')} in the file. "
             + (f"Unmatched: {show(unmatched, 'count')}." if unmatched else "Every claim finds its policy.")
         )
         figures = {

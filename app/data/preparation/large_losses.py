@@ -59,7 +59,7 @@ class CapLargeLosses(Step):
         at_cap = table.where("is_cap", True).rows[0]
         conclusion = (
             f"Capping at {show(self.cap, 'amount')} touches {show(at_cap['claims_above'], 'count')} of the claims and "
-            f"takes off {show(at_cap['share_of_cost'], 'percent')} of their cost, "
+            f"takes off {show(at_cap['share_of_cost'], 'percent')} of all cost, "
             f"for an excess loading of {show(at_cap['loading'], 'percent')}."
         ) + (" Test rows are capped too, but are not in these figures." if stage.split else "")
         figures = {heading("excess", "Cost above the cap", "money"): at_cap["excess"]}
