@@ -222,6 +222,8 @@ class JoinClaims(Step):
         return columns
 
     def _against_earlier_totals(self, stage: Stage, columns: NewColumns) -> str:
+        if stage.roles.claim_count and (stage.data.numbers(stage.roles.claim_count) % 1 > 0).any():
+            return ""  # Claims that were spread over calendar years are bound to differ.
         sentences = ""
         for earlier, name in ((stage.roles.claim_count, self.count_name), (stage.roles.claim_amount, self.amount_name)):
             if earlier:
