@@ -19,4 +19,4 @@ class Frozen(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed, validated again."""
-        return self.model_validate({**dict(self), **changes})
+        return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)

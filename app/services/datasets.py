@@ -89,15 +89,16 @@ def copy_dataset(workspace: Workspace, id: str) -> DatasetRecord:
 
 
 def dependents_of_dataset(workspace: Workspace, id: str) -> list[str]:
-    """What would be deleted with it."""
-    return [f"the model '{model.name}'" for model in workspace.models.latest(id)]
+    plans = [each for each in workspace.plans.all() if each.plan.book and each.plan.book.dataset == id]
+    found = [f"the model '{model.name}' would be deleted" for model in workspace.models.latest(id)]
+    return found + [f"the plan '{plan.name}' would still quote, but lose its book" for plan in plans]
 
 
 def delete_dataset(workspace: Workspace, id: str, *, cascade: bool) -> None:
     record = workspace.datasets.get(id)
     if not cascade and (dependents := dependents_of_dataset(workspace, id)):
         raise Conflict(
-            f"Deleting '{record.name}' would also delete {listed(dependents, 20)}.",
+            f"'{record.name}' is in use: {listed(dependents, 20)}.",
             "Delete those first, or repeat the request with cascade=true.",
         )
     workspace.datasets.delete(id)

@@ -3,7 +3,7 @@
 from app import memory
 from app.analyses.model.subject import ModelOnData
 from app.data.preparation.scoring import ScoringSteps
-from app.errors import InvalidInput, NotFound
+from app.errors import Conflict, InvalidInput, NotFound, listed
 from app.glm.families import FAMILIES
 from app.glm.fit import fit_model
 from app.glm.fitted import FittedModel
@@ -115,8 +115,16 @@ def copy_model(workspace: Workspace, id: str) -> ModelRecord:
     return workspace.models.add(workspace.models.fitted(record), _unused_name(workspace, f"{record.name} (copy)"))
 
 
-def delete_model(workspace: Workspace, id: str) -> None:
+def dependents_of_model(workspace: Workspace, id: str) -> list[str]:
+    ids = {version.id for version in workspace.models.versions(workspace.models.get(id))}
+    plans = [each for each in workspace.plans.all() if ids & {source.model for source in each.plan.sources}]
+    return [f"the plan '{plan.name}' would still quote, but its report would lose this model" for plan in plans]
+
+
+def delete_model(workspace: Workspace, id: str, *, cascade: bool) -> None:
     """With all its versions."""
+    if not cascade and (dependents := dependents_of_model(workspace, id)):
+        raise Conflict(f"The model is in use: {listed(dependents, 20)}.", "Repeat the request with cascade=true.")
     workspace.models.delete(workspace.models.get(id))
 
 

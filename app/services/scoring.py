@@ -53,7 +53,9 @@ def rater_of(model: FittedModel, preparation: ScoringSteps) -> Rater:
     return Rater(model.column_types, needed, exposure, lambda data: predict(model, data), preparation)
 
 
-def score_rows(rater: Rater, rows: Sequence[Mapping[str, Cell]]) -> list[dict[str, Cell]]:
+def score_rows(
+    rater: Rater, rows: Sequence[Mapping[str, Cell]], explain: Callable[[Dataset], Sequence[Any]] | None = None
+) -> list[dict[str, Any]]:
     if not rows:
         return []
     given = {name: found for name, found in rater.readable.items() if any(name in row for row in rows)}
@@ -65,11 +67,13 @@ def score_rows(rater: Rater, rows: Sequence[Mapping[str, Cell]]) -> list[dict[st
         for name in derivation.sources[needed]
     ]
     lacking = {name: rater.types[name] for name, sources in derivation.sources.items() if sources == [name]}
-    prediction, expected = _score(rater, derivation, read_rows(rows, lacking | given), len(rows), absent)
+    data, prediction, expected = _score(rater, derivation, read_rows(rows, lacking | given), len(rows), absent)
     errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
-    replies: list[dict[str, Cell]] = []
+    replies: list[dict[str, Any]] = []
+    build_ups = explain(data) if explain else None
     for row, (rate, total) in enumerate(zip(prediction.rate.tolist(), expected.tolist(), strict=True)):
         reply = {"rate": rate, "expected": total if total == total else None, "note": notes.get(row)}
+        reply["build_up"] = build_ups and build_ups[row]
         replies.append({"error": errors[row]} if row in errors else {k: v for k, v in reply.items() if v is not None})
     return replies
 
@@ -89,7 +93,7 @@ def score_file(rater: Rater, path: Path, limits: Limits | None = None) -> Scored
     for name in (source for needed in rater.needed for source in derivation.sources[needed] if source not in frame):
         remedy = unknown_name("column", name, frame.columns).remedy
         raise InvalidInput(f"The file has no column {rater.wants(name)}, which rating needs.", remedy, field="file")
-    prediction, expected = _score(rater, derivation, reading, len(frame), [])
+    _, prediction, expected = _score(rater, derivation, reading, len(frame), [])
     errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
     added: dict[str, Any] = {"rate": prediction.rate} | ({} if np.isnan(expected).all() else {"expected": expected})
     added |= {"error": pd.Series(errors, dtype="str"), "note": pd.Series(notes, dtype="str")}
@@ -115,7 +119,7 @@ def _read_for(rater: Rater, path: Path, limits: Limits | None) -> Reading:
 
 def _score(
     rater: Rater, derivation: Derivation, reading: Reading, rows: int, remarks: list[Remark]
-) -> tuple[Prediction, Floats]:
+) -> tuple[Dataset, Prediction, Floats]:
     data = Dataset.of(derivation.run(reading.frame.reindex(range(rows))))
     prediction = rater.predict(data).with_remarks([*remarks, *_reading_remarks(rater, derivation, reading, data)])
     exposure = (
@@ -123,7 +127,7 @@ def _score(
     )
     negative = Remark(np.flatnonzero(exposure < 0), f"'{rater.exposure}' is negative.", is_error=True)
     prediction = prediction.with_remarks([negative])
-    return prediction, prediction.rate * exposure
+    return data, prediction, prediction.rate * exposure
 
 
 def _reading_remarks(rater: Rater, derivation: Derivation, reading: Reading, data: Dataset) -> Iterator[Remark]:

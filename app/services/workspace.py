@@ -9,6 +9,7 @@ from app.store.database import open_database
 from app.store.datasets import DatasetStore
 from app.store.models import ModelStore
 from app.store.openings import OpeningStore
+from app.store.plans import PlanStore
 
 
 class Workspace:
@@ -24,6 +25,7 @@ class Workspace:
         sessions = sessionmaker(self._engine, expire_on_commit=False)
         self.datasets = DatasetStore(sessions, settings.data_dir / "datasets")
         self.models = ModelStore(sessions)
+        self.plans = PlanStore(sessions)
         self.openings = OpeningStore(sessions)
         self.jobs = Jobs()
 

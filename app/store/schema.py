@@ -78,3 +78,19 @@ class ModelRow(Base):
     estimates: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True, deferred_group="numbers")
     covariance: Mapped[bytes] = mapped_column(deferred=True, deferred_group="numbers")
     """The lower triangle by rows, as little-endian float64."""
+
+
+class PlanRow(Base):
+    """It refers to no other table, so that a filed plan still rates after its models and data are gone."""
+
+    __tablename__ = "plans"
+    __table_args__ = (UniqueConstraint("line", "version"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    line: Mapped[str]
+    version: Mapped[int]
+    revision: Mapped[int]
+    locked_at: Mapped[datetime | None]
+    content: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)

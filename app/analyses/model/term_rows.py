@@ -1,7 +1,6 @@
 """The rows that each kind of term adds to the table of relativities."""
 
 from dataclasses import dataclass, field
-from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from app.glm.terms.interaction import Interaction
 from app.glm.terms.levels import LevelTerm
 from app.glm.terms.term import Term
 from app.stats.bands import band_of
+from app.stats.grid import grid_of
 from app.stats.totals import Grouping
 
 _MOST_POINTS = 90
@@ -144,19 +144,6 @@ def _within_bands(subject: ModelOnData, term: Bands, span: slice) -> Rows:
     link = subject.model.distribution.predictor_of
     implied = _as_shown(subject, effects + link(rates["observed"]) - link(rates["fitted"]))
     return _rows(term.name, {"value": grid, **rates, "shown": _as_shown(subject, effects), "implied": implied})
-
-
-def grid_of(low: float, high: float, base: float | None = None, most: int = _MOST_POINTS) -> Floats:
-    """Round values across a range, with its ends and the base."""
-    if low == high:
-        return np.array([low])
-    rough = (high - low) / most
-    digits = -floor(log10(rough))
-    step = next(size * 10.0**-digits for size in (1, 2, 5, 10) if size * 10.0**-digits >= rough)
-    if low == round(low) and high == round(high) and high - low > 3:
-        step = max(step, 1)
-    inner = (np.arange(np.ceil(low / step), high / step) * step).round(max(digits, 0))
-    return np.unique(np.clip([low, *inner, low if base is None else base, high], low, high))
 
 
 def _nearest(subject: ModelOnData, column: str, grid: Floats) -> Grouping:

@@ -61,9 +61,9 @@ def copy_model(workspace: Open, id: str) -> ModelRecord:
 
 
 @router.delete("/{id}", status_code=204)
-def delete_model(workspace: Open, id: str) -> None:
-    """Deletes every version of the model."""
-    models.delete_model(workspace, id)
+def delete_model(workspace: Open, id: str, cascade: bool = False) -> None:
+    """Deletes every version. Answers 409, naming the plans built from it, unless `cascade` is true."""
+    models.delete_model(workspace, id, cascade=cascade)
 
 
 @router.post("/{id}/predict", response_model=RatedRows, response_model_exclude_none=True)

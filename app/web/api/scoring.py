@@ -39,6 +39,14 @@ class RatedRows(BaseModel):
     rows: list[RatedRow]
 
 
+class QuotedRow(RatedRow):
+    build_up: list[dict[str, Cell]] | None = None
+
+
+class QuotedRows(BaseModel):
+    rows: list[QuotedRow]
+
+
 def scored_file_reply(workspace: Workspace, rater: Rater, file: UploadFile) -> Response:
     with on_disk(file) as path:
         scored = score_file(rater, path, workspace.settings)

@@ -81,13 +81,13 @@ def confirm_deletion(workspace: Open, id: str) -> Response:
         noun="model and all its versions",
         name=name,
         url=f"/models/{id}",
-        dependents=[],
+        dependents=models.dependents_of_model(workspace, id),
     )
 
 
 @router.post("/{id}/delete")
-def delete(workspace: Open, id: str) -> Response:
-    models.delete_model(workspace, id)
+def delete(workspace: Open, id: str, form: Form) -> Response:
+    models.delete_model(workspace, id, cascade="cascade" in form)
     return go_to("/models")
 
 

@@ -1,0 +1,176 @@
+"""A peril's base rate and tables from the product of log-link models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from app.data.columns import MISSING, Floats, label_of
+from app.data.dataset import Dataset
+from app.data.reading.rows import read_rows
+from app.errors import InvalidInput, listed
+from app.glm.estimation import design_of
+from app.glm.fitted import FittedModel
+from app.glm.terms.bands import Bands
+from app.glm.terms.curve import Curve
+from app.glm.terms.factor import Factor
+from app.glm.terms.interaction import Interaction
+from app.glm.terms.term import Term
+from app.rating.axes import common_axis
+from app.rating.book import Book
+from app.rating.tables import RateTable
+from app.rating.tariff import Peril
+from app.result import Notice
+
+_MOST_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class _Effect:
+    """A fitted term, with its control columns held."""
+
+    term: Term
+    coefficients: Floats
+    held: Mapping[str, Any]
+
+    @property
+    def rated_parts(self) -> list[Term]:
+        return [part for part in _parts(self.term) if part.columns[0] not in self.held]
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(self.term.columns) - set(self.held)
+
+    def at(self, frame: pd.DataFrame) -> tuple[Floats, list[int]]:
+        """Its log effects, and the rows with a level that its model never saw, which take its average."""
+        data = Dataset.of(frame.assign(**self.held))
+        effects = design_of(data, [self.term]).times(np.append(0, self.coefficients))
+        unseen = [row for part in self.rated_parts for each in part.remarks(data) if each.is_error for row in each.rows]
+        is_level_term = isinstance(self.term, Factor | Bands)
+        effects[unseen] = (
+            np.log(np.average(np.exp(self.coefficients), weights=getattr(self.term, "weights", None)))
+            if is_level_term
+            else 0
+        )
+        return effects, unseen
+
+
+@dataclass(frozen=True)
+class Tabulated:
+    peril: Peril
+    held: dict[str, Any]
+    """The value at which each control column is held."""
+    notices: list[Notice]
+
+
+def tabulate(
+    name: str,
+    models: Sequence[FittedModel],
+    book: Book,
+    controls: Mapping[str, str],
+    cuts: Mapping[str, Sequence[float]],
+) -> Tabulated:
+    """`controls` gives values for control columns, and `cuts` bands for curves, in place of the defaults."""
+    held: dict[str, Any] = {}
+    effects = []
+    for model in models:
+        for term, span in model.spans():
+            controlled = [part for part in _parts(term) if part.control]
+            if term.control and not controlled:
+                continue
+            for part in controlled:
+                held.setdefault(part.columns[0], _control_value(part, model, controls.get(part.columns[0])))
+            own = {part.columns[0]: held[part.columns[0]] for part in controlled}
+            effects.append(_Effect(term, np.array(model.coefficients[span]), own))
+
+    axes, examples = {}, {}
+    for column in dict.fromkeys(part.columns[0] for effect in effects for part in effect.rated_parts):
+        book.data.require(column, "models")
+        parts = [part for effect in effects for part in effect.rated_parts if part.columns == (column,)]
+        curves = [effect for effect in effects if column in effect.columns]
+        axes[column], examples[column] = common_axis(
+            parts, book.data, book.exposure, _CurveEffects(column, curves), cuts.get(column)
+        )
+
+    log_base_rate, tables, notices = sum(model.coefficients[0] for model in models), [], []
+    for columns in dict.fromkeys(effect.columns for effect in effects):
+        ordered = [column for column in axes if column in columns]
+        frame = _every_combination({column: examples[column] for column in ordered})
+        found = [effect.at(frame) for effect in effects if effect.columns == columns]
+        total = np.sum([values for values, _ in found], axis=0)
+        if not ordered:
+            log_base_rate += total[0]
+            continue
+        table = RateTable(
+            name=" × ".join(ordered), axes=tuple(axes[column] for column in ordered), relativities=(1.0,) * len(total)
+        )
+        log_base_rate += total[table.base]
+        tables.append(table.replace(relativities=np.exp(total - total[table.base]).tolist()))
+        if len(ordered) == 1 and (unseen := sorted({row for _, rows in found for row in rows})):
+            levels = listed(table.labels[row] for row in unseen)
+            message = f"{table.name}: one model was not fitted on {levels}, and gives its average relativity there."
+            notices.append(Notice(code="level_not_in_every_model", message=message))
+    offsets = tuple(offset for model in models for offset in model.spec.offsets)
+    peril = Peril(name=name, base_rate=np.exp(log_base_rate), tables=tuple(tables), offsets=offsets)
+    if held:
+        values = listed(f"{column} = {label_of(value)}" for column, value in held.items())
+        notices.append(Notice(code="controls_held", message=f"Controls are held at {values}."))
+    return Tabulated(peril, held, notices)
+
+
+@dataclass(frozen=True)
+class _CurveEffects:
+    column: str
+    effects: Sequence[_Effect]
+
+    def __call__(self, numbers: Floats) -> Floats:
+        main, by_level = np.zeros((1, len(numbers))), [np.zeros((1, len(numbers)))]
+        for effect in self.effects:
+            curve = _parts(effect.term)[-1]
+            if isinstance(curve, Curve) and curve.column == self.column:
+                values = effect.coefficients.reshape(-1, curve.width) @ curve.rows_at(numbers)
+                if curve is effect.term:
+                    main += values
+                else:
+                    by_level.append(values)
+        return main + np.vstack(by_level)
+
+
+def _parts(term: Term) -> list[Term]:
+    return [term.by, term.other] if isinstance(term, Interaction) else [term]
+
+
+def _every_combination(examples: Mapping[str, "pd.Series[Any]"]) -> pd.DataFrame:
+    shape = [len(values) for values in examples.values()]
+    if np.prod(shape) > _MOST_CELLS:
+        raise InvalidInput(
+            f"The table of {' × '.join(examples)} would have {np.prod(shape):,} cells.",
+            "Give coarser cuts.",
+            field="cuts",
+        )
+    places = np.indices(shape).reshape(len(shape), int(np.prod(shape)))
+    columns = {
+        column: values.array.take(place) for (column, values), place in zip(examples.items(), places, strict=True)
+    }
+    return pd.DataFrame(columns, index=range(places.shape[1]))
+
+
+def _control_value(term: Term, model: FittedModel, chosen: str | None) -> Any:
+    """The latest level, or the top of the range, unless one is chosen."""
+    column = term.columns[0]
+    if isinstance(term, Factor):
+        label = term.members[term.latest if chosen is None else term.find(chosen)][0]
+        return read_rows([{column: None if label == MISSING else label}], {column: model.column_types[column]}).frame[
+            column
+        ][0]
+    assert isinstance(term, Bands | Curve)
+    try:
+        value = term.high if chosen is None else float(chosen)
+    except ValueError:
+        value = np.nan
+    if not term.low <= value <= term.high:
+        cause = f"The control '{column}' must be held at a number from {term.low:g} to {term.high:g}."
+        raise InvalidInput(cause, "Use the trend factor to go further.", field=f"controls.{column}")
+    return value

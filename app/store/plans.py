@@ -1,0 +1,92 @@
+"""Stored rating plans. A plan changes in place until it is locked; its `revision` counts the changes."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import func, select, update
+
+from app import memory
+from app.errors import Conflict
+from app.frozen import Frozen
+from app.rating.plan import RatingPlan
+from app.store.database import Sessions, require
+from app.store.schema import PlanRow, new_id, now
+
+
+class PlanRecord(Frozen):
+    id: str
+    name: str
+    created_at: datetime
+    line: str
+    """The id of the plan's first version."""
+    version: int
+    revision: int
+    """Send it back with a change to be sure that nobody else has changed the plan since."""
+    locked_at: datetime | None
+    plan: RatingPlan
+
+
+class PlanStore:
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
+
+    def add(self, plan: RatingPlan, name: str, after: PlanRecord | None = None) -> PlanRecord:
+        """A new plan, or the next version of `after`."""
+        id = new_id()
+        line = after.line if after else id
+        last_version = select(func.coalesce(func.max(PlanRow.version), 0)).where(PlanRow.line == line).scalar_subquery()
+        row = PlanRow(
+            id=id, name=name, line=line, version=last_version + 1, revision=1, content=plan.model_dump(mode="json")
+        )
+        with self._sessions.begin() as session:
+            session.add(row)
+        return self.get(id)
+
+    def get(self, id: str) -> PlanRecord:
+        with self._sessions() as session:
+            return _record(require(session, PlanRow, id, "plan"))
+
+    def all(self) -> list[PlanRecord]:
+        with self._sessions() as session:
+            return [_record(row) for row in session.scalars(select(PlanRow).order_by(PlanRow.created_at.desc()))]
+
+    def replace(self, record: PlanRecord, plan: RatingPlan) -> PlanRecord:
+        return self._change(record, content=plan.model_dump(mode="json"))
+
+    def lock(self, record: PlanRecord) -> PlanRecord:
+        return self._change(record, locked_at=now())
+
+    def rename(self, record: PlanRecord, name: str) -> PlanRecord:
+        with self._sessions.begin() as session:
+            session.execute(update(PlanRow).where(PlanRow.line == record.line).values(name=name))
+        return self.get(record.id)
+
+    def delete(self, id: str) -> None:
+        with self._sessions.begin() as session:
+            session.delete(require(session, PlanRow, id, "plan"))
+        memory.forget(id)
+
+    def _change(self, record: PlanRecord, **values: Any) -> PlanRecord:
+        unchanged = (PlanRow.id == record.id) & (PlanRow.revision == record.revision)
+        with self._sessions.begin() as session:
+            statement = update(PlanRow).where(unchanged).values(revision=record.revision + 1, **values)
+            if session.scalar(statement.returning(PlanRow.id)) is None:
+                raise changed_meanwhile()
+        return self.get(record.id)
+
+
+def changed_meanwhile() -> Conflict:
+    return Conflict("The plan has changed since you opened it.", "Reload it, and make your change again.")
+
+
+def _record(row: PlanRow) -> PlanRecord:
+    return PlanRecord(
+        id=row.id,
+        name=row.name,
+        created_at=row.created_at.replace(tzinfo=UTC),
+        line=row.line,
+        version=row.version,
+        revision=row.revision,
+        locked_at=row.locked_at and row.locked_at.replace(tzinfo=UTC),
+        plan=memory.remember(row.id, ("plan", row.revision), lambda: RatingPlan.model_validate(row.content)),
+    )
