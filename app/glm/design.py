@@ -115,6 +115,24 @@ class Design:
 
         return self.vector_from(self.sum_over_rows(work))
 
+    def quadratic_forms(self, matrix: Floats) -> Floats:
+        """The diagonal of XAX', for a symmetric A."""
+        ends, tables = np.cumsum(self._sizes), []
+        strands = [self._lookup[end - size : end] for end, size in zip(ends, self._sizes, strict=True)]
+        for place, left in enumerate(strands):
+            product = left @ matrix
+            tables.append(left.multiply(product).sum(axis=1))
+            tables += [2 * (product @ right.T).ravel() for right in strands[place + 1 :]]
+        joined, forms = np.concatenate(tables), np.zeros(self.rows)
+
+        def work(chunks: Iterator[slice]) -> Floats:
+            for chunk in chunks:
+                kernels.add_pair_effects(*self._strands, chunk.start, joined, forms[chunk])
+            return np.zeros(0)
+
+        self.sum_over_rows(work)
+        return forms
+
     def gram(self, weights: Floats) -> Floats:
         """X'WX."""
         return self.gram_of(lambda chunk: weights[chunk].copy(), np.ones(self.width, dtype=bool))

@@ -201,3 +201,32 @@ def working_values(
         pearson += precision * residual * residual
         size += precision * response[row] * response[row]
     return np.array([pearson, size])
+
+
+@njit([(*_STRANDS, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
+def add_pair_effects(
+    codes: Codes,
+    multipliers: Floats,
+    code_row: Positions,
+    sizes: Positions,
+    starts: Positions,
+    first: int,
+    tables: Floats,
+    sums: Floats,
+) -> None:
+    """The reverse of `cross_tabulate`: each row collects its entry of every table."""
+    rows = len(sums)
+    partners, scratch = np.empty(rows), np.empty(rows)
+    start = 0
+    for left in range(len(sizes)):
+        left_cell = codes[code_row[left], first : first + rows]
+        partners[:] = 0
+        for right in range(left, len(sizes)):
+            right_cell = codes[code_row[right], first : first + rows]
+            down = np.uint64(0 if left == right or sizes[left] == 1 else sizes[right])
+            across, table = np.uint64(sizes[right] > 1), tables[start:]
+            for row in range(rows):
+                scratch[row] = table[left_cell[row] * down + right_cell[row] * across]
+            partners += _scaled(scratch, multipliers, right, first, scratch)
+            start += sizes[right] * (1 if left == right else sizes[left])
+        sums += _scaled(partners, multipliers, left, first, scratch)

@@ -32,4 +32,4 @@ def rows_used(subject: ModelOnData, _: NoOptions) -> Result:
     return result_of(conclusion, figures, {"rows": table_of_rows("Where every row went", columns, rows)})
 
 
-ROWS_USED = Analysis("rows", "Rows", NoOptions, rows_used)
+ROWS_USED = Analysis("rows", "Rows", NoOptions, rows_used, group="Diagnostics")
