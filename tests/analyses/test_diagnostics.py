@@ -164,3 +164,20 @@ def test_every_family_gives_a_conclusion_and_charts(family, terms):
             assert result.conclusion
             assert "nan" not in result.conclusion
             assert all(go.Figure(chart.figure).data for chart in analysis.draw(result))
+
+
+def test_held_out_rows_are_judged_by_default_and_test_rows_only_once_opened():
+    book = BOOK.assign(part=np.resize(["training", "training", "validation", "test"], len(BOOK)))
+    dataset, claims = Dataset.of(book, split="part"), book.groupby("part").claims.sum()
+    model = fit_model(dataset, usual("negative_binomial").model.spec)
+    for rows in (None, "training", "test"):
+        levels = run(ModelOnData(model, dataset, test_is_open=True), "actual-expected", rows=rows).tables["levels"]
+        assert sum(levels.values("actual")) == claims[rows or "validation"]
+    with pytest.raises(InvalidInput, match="sealed"):
+        run(ModelOnData(model, dataset), "actual-expected", rows="test")
+
+
+def test_a_power_at_the_end_of_its_range_says_so():
+    result = run(subject_for(family="tweedie", response="claims", exposure=None), "tweedie-power")
+    assert result.notices[0].code == "power_at_limit"
+    assert result.summary["lower"] <= result.summary["power"] <= result.summary["upper"] < 1.03

@@ -80,7 +80,10 @@ def draw(result: Result) -> list[Chart]:
     table = result.tables["influence"]
     rows = [f"Row {row}" for row in table.values("row")]
     dots = points("Row", table.values("leverage"), table.values("cooks_distance"), text=rows)
-    x, y = axis("Leverage", rangemode="tozero", hoverformat=".3~r"), axis("Cook's distance", rangemode="tozero")
+    x, y = (
+        axis("Leverage", rangemode="tozero", tickformat=".3~r"),
+        axis("Cook's distance", rangemode="tozero", tickformat=".3~r"),
+    )
     return [chart(table.title, [dots], x, y, hovermode="closest", height=280)]
 
 

@@ -136,7 +136,7 @@ def _quantiles(ordered: Floats) -> Table:
         heading("lower", "Lower 95%", "ratio"): lower,
         heading("upper", "Upper 95%", "ratio"): upper,
     }
-    note = "Residuals are scaled to a dispersion of 1. The band holds for each point on its own."
+    note = "Residuals are scaled to a dispersion of 1; quantile residuals may stop at ±8. The band is pointwise."
     return table_of_columns("Normal Q-Q plot", columns, note).folded()
 
 
