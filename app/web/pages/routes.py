@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
-from app.web.pages import datasets, explore, model_form, models, preparation, reading, waiting, workbench
+from app.web.pages import comparison, datasets, explore, model_form, models, preparation, reading, waiting, workbench
 from app.web.pages.templating import page
 
 router = APIRouter(include_in_schema=False)
@@ -20,5 +20,5 @@ def api_docs() -> Response:
 
 
 # Fixed paths come before those that end in an analysis's name.
-for part in (model_form, reading, preparation, explore, datasets, workbench, models, waiting):
+for part in (comparison, model_form, reading, preparation, explore, datasets, workbench, models, waiting):
     router.include_router(part.router)

@@ -1,0 +1,177 @@
+"""Models side by side. The first is the one that the others are measured against."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from app import progress
+from app.analyses.comparison.judging import Entrant, double_lifts, judged_figures, on_common_rows
+from app.analyses.comparison.overlay import columns_of, overlay, overlay_chart
+from app.analyses.model.subject import Judged, ModelOnData
+from app.charts.chart import Chart
+from app.charts.double_lift import double_lift_chart
+from app.errors import InvalidInput, counted, unknown_name
+from app.glm.at_estimates import deviance_of_rates
+from app.glm.comparison import have_same_deviance, have_same_likelihood, have_same_target, nested_test
+from app.glm.families import FAMILIES
+from app.glm.fitted import FittedModel
+from app.glm.likelihood import criteria
+from app.result import Notice, Result, Table, heading, p_in_words, result_of, show, table_of_rows
+
+Rows = dict[str, dict[str, Any]]
+_COLUMNS = [
+    heading("model", "Model", "text"),
+    heading("id", "Id", "text", shown=False),
+    heading("family", "Family", "text"),
+    heading("response", "Response", "text"),
+    heading("rows", "Rows", "count"),
+    heading("parameters", "Parameters", "count"),
+    heading("deviance", "Deviance", "amount"),
+    heading("aic", "AIC", "amount"),
+    heading("validation_deviance", "Validation deviance", "amount"),
+    heading("gini", "Gini", "ratio"),
+    heading("actual_over_predicted", "Actual ÷ predicted", "ratio"),
+]
+_TEST_COLUMNS = [
+    heading("smaller", "Smaller model", "text"),
+    heading("larger", "Larger model", "text"),
+    heading("df", "Further parameters", "count"),
+    heading("method", "Test", "text"),
+    heading("p_value", "p-value", "p_value"),
+]
+
+
+def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Result:
+    """`subjects` are by the names to show. A figure that does not compare with the first model's is null."""
+    (name, first), *others = subjects.items()
+    columns = columns_of([subject.model for subject in subjects.values()])
+    if column and column not in columns:
+        raise unknown_name("modelled column", column, columns, "column")
+    rows = {each: _fit_figures(each, subject, first.model) for each, subject in subjects.items()}
+    notices = [
+        Notice(code="not_comparable", message=f"{other} and {name} {reason}")
+        for other, subject in others
+        if (reason := _why_not_comparable(first.model, subject.model))
+    ]
+    alike = {each: subject for each, subject in subjects.items() if have_same_target(first.model, subject.model)}
+    verdict, lifts = "", dict[str, Table]()
+    if len(alike) > 1:
+        verdict, lifts = _judge(alike, rows, notices)
+    tests, tested = _nested_tests(alike)
+    note = f"A dash marks a figure that does not exist, or does not compare with that of {name}."
+    tables = {"models": table_of_rows("Fit and validation", _COLUMNS, rows.values(), note), "nested": tests}
+    if column := column or next(iter(columns), None):
+        tables["relativities"], overlay_notices = overlay(subjects, column)
+        notices += overlay_notices
+    conclusion = " ".join(filter(None, (verdict, tested))) or "These models' figures cannot be compared."
+    figures = {heading("column", "Column", "text", shown=False): column}
+    return result_of(conclusion, figures, tables | lifts, notices)
+
+
+def _fit_figures(name: str, subject: ModelOnData, first: FittedModel) -> dict[str, Any]:
+    model, found = subject.model, None
+    if have_same_likelihood(first, model):
+        found = criteria(subject.observations, model.distribution, model.fit.deviance, model.fit.parameters)
+    shape = model.distribution.shape
+    return {
+        "model": name,
+        "id": subject.id,
+        "family": FAMILIES[model.spec.family].title + ("" if shape is None else f" ({shape:.4g})"),
+        "response": subject.rate_name,
+        "rows": model.fit.rows,
+        "parameters": model.fit.parameters,
+        "deviance": model.fit.deviance if have_same_deviance(first, model) else None,
+        "aic": found and found.aic,
+    }
+
+
+def _why_not_comparable(first: FittedModel, other: FittedModel) -> str:
+    if not have_same_target(first, other):
+        fields = ("response", "event", "exposure", "weights")
+        differing = [field for field in fields if getattr(first.spec, field) != getattr(other.spec, field)]
+        cause = f"differ in their {' and '.join(differing)}" if differing else "were fitted on different rows"
+        return f"{cause}, so their deviance, AIC, Gini and lift do not compare."
+    reasons = []
+    if not have_same_deviance(first, other):
+        shape = "power" if first.spec.family == "tweedie" else "alpha"
+        cause = shape if first.spec.family == other.spec.family else "family"
+        reasons.append(f"differ in their {cause}, so their deviances do not compare")
+    if not have_same_likelihood(first, other):
+        reasons.append("have no likelihood of the same kind, so AIC does not compare")
+    return "; they ".join(reasons) + "." * bool(reasons)
+
+
+def _judge(subjects: Mapping[str, ModelOnData], rows: Rows, notices: list[Notice]) -> tuple[str, dict[str, Table]]:
+    """Adds each model's figures to `rows`, on the rows that all can rate. Test rows are never used."""
+    judged: dict[str, Judged] = {}
+    for name in progress.tracked(list(subjects), "Rating the rows"):
+        try:
+            judged[name] = subjects[name].judged()
+        except InvalidInput as error:
+            notices.append(Notice(code="not_judged", message=f"{name}: {error.cause}"))
+    numbers = {name: each.data.row_numbers(np.arange(each.data.rows)) for name, each in judged.items()}
+    if len(judged) < 2:
+        return "", {}
+    entrants = on_common_rows([Entrant(name, numbers[name], each.scored) for name, each in judged.items()])
+    common, first = entrants[0].row_numbers, next(iter(subjects.values()))
+    if not len(common):
+        return "No row can be rated by all of these models.", {}
+    own, is_validated = judged[entrants[0].name], "validation" in first.parts()
+    observations = own.observations.where(np.isin(numbers[entrants[0].name], common))
+    for each in entrants:
+        rows[each.name] |= judged_figures(each.scored)
+        if is_validated and have_same_deviance(first.model, model := subjects[each.name].model):
+            rows[each.name]["validation_deviance"] = deviance_of_rates(model, observations, each.scored.rate)
+    if any(each.notices for each in judged.values()):
+        message = f"All are judged on the {counted(len(common), 'row')} that every one of them can rate."
+        notices.append(Notice(code="unrated_rows", message=message))
+    if not is_validated:
+        message = "With no validation rows, Gini and double lift are on the fitted rows, which favours larger models."
+        notices.append(Notice(code="not_validated", message=message))
+    lifts, closer = double_lifts(entrants)
+    label = own.label if is_validated else "the fitted rows"
+    return f"{_best([rows[each.name] for each in entrants], label)} {closer}".strip(), lifts
+
+
+def _best(rows: list[dict[str, Any]], label: str) -> str:
+    """By the fairest figure that all of them have."""
+    measures = [("validation_deviance", "lowest deviance", 1), ("gini", "highest Gini", -1)]
+    if label == "the fitted rows":
+        measures.insert(0, ("aic", "lowest AIC", 1))
+    for figure, words, sign in measures:
+        if all(row.get(figure) is not None and np.isfinite(row[figure]) for row in rows):
+            best, second = (rows[place] for place in np.argsort([sign * row[figure] for row in rows])[:2])
+            values = [show(row[figure], "ratio" if figure == "gini" else "amount") for row in (best, second)]
+            if values[0] == values[1]:
+                return f"On {label}, {best['model']} and {second['model']} tie for the {words}, {values[0]}."
+            return (
+                f"On {label}, {best['model']} has the {words}: {values[0]} against {values[1]} for {second['model']}."
+            )
+    return ""
+
+
+def _nested_tests(subjects: Mapping[str, ModelOnData]) -> tuple[Table, str]:
+    (name, first), *others = subjects.items()
+    rows: list[dict[str, Any]] = []
+    sentence = ""
+    for other, subject in progress.tracked(others, "Testing nested models"):
+        test = nested_test(first.model, subject.model, first.observations)
+        if test is None:
+            sentence = (
+                "There is no nested test: that needs one family, and one model to be a special case of the other."
+            )
+            continue
+        smaller, larger = sorted((name, other), key=lambda each: subjects[each].model.fit.parameters)
+        rows.append({"smaller": smaller, "larger": larger, **vars(test)})
+        sentence = (
+            f"For {counted(test.df, 'parameter')} more, {larger} fits {'' if test.p_value < 0.05 else 'not '}"
+            f"significantly better ({p_in_words(test.p_value)})."
+        )
+    note = f"Only for a model that is a special case of {name}, or the reverse."
+    return table_of_rows("Nested tests", _TEST_COLUMNS, rows, note), sentence if len(others) == 1 or not rows else ""
+
+
+def draw(result: Result) -> list[Chart]:
+    charts = [overlay_chart(table) for name, table in result.tables.items() if name == "relativities"]
+    return charts + [double_lift_chart(table) for name, table in result.tables.items() if name.startswith("double_")]
