@@ -178,6 +178,6 @@ def test_held_out_rows_are_judged_by_default_and_test_rows_only_once_opened():
 
 
 def test_a_power_at_the_end_of_its_range_says_so():
-    result = run(subject_for(family="tweedie", response="claims", exposure=None), "tweedie-power")
+    result = run(subject_for(family="tweedie", exposure="claims"), "tweedie-power")
     assert result.notices[0].code == "power_at_limit"
-    assert result.summary["lower"] <= result.summary["power"] <= result.summary["upper"] < 1.03
+    assert 1.8 < result.summary["lower"] < result.summary["power"] <= result.summary["upper"] <= 1.98
