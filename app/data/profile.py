@@ -43,11 +43,11 @@ def _profile(dataset: Dataset, name: str) -> ColumnProfile:
     if column_type == "number" and is_nearly_unique:
         figures = _of_many_numbers(dataset.numbers(name))
     elif isinstance(column.dtype, pd.StringDtype) and is_nearly_unique:
+        texts = pa.chunked_array(column)
         figures = {
-            "missing": column.isna().sum(),
-            "distinct": _distinct_texts(pa.chunked_array(column).drop_null()),
-            "min": column.min(),
-            "max": column.max(),
+            "missing": texts.null_count,
+            "distinct": _distinct_texts(texts.drop_null()),
+            **pc.min_max(texts).as_py(),
         }
     else:
         figures = _of_coded(dataset.coded(name), column_type)

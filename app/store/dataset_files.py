@@ -56,10 +56,8 @@ class DatasetFolder:
     @contextmanager
     def saving_original(self) -> Iterator[None]:
         """The wait for the disk passes while the file is being read."""
-        with self.original.open("r+b") as file, ThreadPoolExecutor(1) as waiter:
-            saved = waiter.submit(os.fsync, file.fileno())
+        with self.original.open("r+b") as file, _saving(file):
             yield
-            saved.result()
 
     def write_upload(self, upload: Upload) -> None:
         with _durable(self._upload) as target:
@@ -94,7 +92,7 @@ class DatasetFolder:
                 write_statistics=False,
             )
             target.flush()
-            with self._table.open("rb") as written:
+            with self._table.open("rb") as written, _saving(target):
                 return hashlib.file_digest(written, "sha256").hexdigest()
 
     def copy_from(self, other: "DatasetFolder") -> None:
@@ -135,3 +133,11 @@ def _durable(path: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextmanager
+def _saving(file: BinaryIO) -> Iterator[None]:
+    with ThreadPoolExecutor(1) as waiter:
+        saved = waiter.submit(os.fsync, file.fileno())
+        yield
+        saved.result()

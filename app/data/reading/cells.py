@@ -12,6 +12,8 @@ from app.data.columns import Flags, Positions
 
 Value = TypeVar("Value", bound=np.generic)
 
+# Written cells that were coded as they were parsed, which is quicker for a column that repeats itself.
+CODED_CELLS = pa.dictionary(pa.int32(), pa.string())
 _SAMPLE = 20_000
 _NOTHING = pa.scalar(None, pa.string())
 _EMPTY = pa.scalar("")
@@ -28,7 +30,7 @@ class Cells:
 
     @staticmethod
     def of(column: pa.ChunkedArray) -> "Cells":
-        if len(column) < 2 or _nearly_all_distinct(column):
+        if column.type != CODED_CELLS and (len(column) < 2 or _nearly_all_distinct(column)):
             written, codes = column.cast(pa.large_string()).combine_chunks(), None
         else:
             encoded = column.dictionary_encode(null_encoding="encode" if column.null_count else "mask").combine_chunks()
@@ -58,7 +60,11 @@ class Cells:
 
 
 def is_written(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+    return column.type in (pa.string(), pa.large_string(), CODED_CELLS)
+
+
+def uncoded(column: Any) -> Any:
+    return column.cast(pa.string()) if column.type == CODED_CELLS else column
 
 
 def lowest_byte(cells: pa.Array | pa.ChunkedArray) -> int:
@@ -68,6 +74,7 @@ def lowest_byte(cells: pa.Array | pa.ChunkedArray) -> int:
 
 
 def trimmed(cells: Any) -> Any:
+    cells = uncoded(cells)
     # Fixed-width exports pad with NULs.
     stripped = cells if lowest_byte(cells) > ord(" ") else pc.utf8_trim_whitespace(pc.ascii_rtrim(cells, "\0 "))
     empty = pc.equal(stripped, _EMPTY)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from app.data.reading.cells import lowest_byte
+from app.data.reading.cells import CODED_CELLS, lowest_byte
 from app.data.reading.encoding import encoding_of
 from app.data.reading.grid import Grid
 from app.data.reading.irregular import ends_inside_quotes, irregular_columns, text_lines
@@ -65,15 +66,23 @@ def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.Chunk
             # Arrow accepts a file that was cut short inside quotes.
             if ends_inside_quotes(tail.rpartition(b"\n")[2].decode("latin-1")):
                 return None
-            file.seek(0)
-            table = csv.read_csv(
-                file,
-                csv.ReadOptions(
-                    column_names=names, skip_rows=layout.lines_before_rows, encoding=encoding, block_size=1 << 20
-                ),
-                csv.ParseOptions(delimiter=layout.separator),
-                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
+
+            def read(source: pa.NativeFile, types: dict[str, pa.DataType], reader: Any) -> Any:
+                return reader(
+                    source,
+                    csv.ReadOptions(
+                        column_names=names, skip_rows=layout.lines_before_rows, encoding=encoding, block_size=1 << 21
+                    ),
+                    csv.ParseOptions(delimiter=layout.separator),
+                    csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()) | types, check_utf8=False),
+                )
+
+            with read(file.get_stream(0, min(file.size(), 1 << 23)), {}, csv.open_csv) as blocks:
+                start = next(blocks, None)
+            repeating = [
+                name for name in names[: len(layout.names)] if start and len(start[name].unique()) < len(start) / 3
+            ]
+            table = read(file.get_stream(0, file.size()), dict.fromkeys(repeating, CODED_CELLS), csv.read_csv)
     except (pa.ArrowInvalid, UnicodeError):
         return None
     columns: list[pa.ChunkedArray] = table.columns
@@ -85,7 +94,8 @@ def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.Chunk
 
 def _is_sound(column: pa.ChunkedArray) -> bool:
     """Whether it is UTF-8 without line breaks: Arrow lets a stray quote swallow the lines that follow it."""
-    for cells in column.chunks:
+    for chunk in column.chunks:
+        cells = getattr(chunk, "dictionary", chunk)
         if lowest_byte(cells) > ord("\r"):
             continue
         text = cells.buffers()[2].to_pybytes()

@@ -13,7 +13,7 @@ from app.result import Notice
 class Grid:
     names: list[str]
     columns: list[pa.ChunkedArray]
-    """Strings, whose type is worked out; or float64, date32 or a dictionary of strings, where the format knows it."""
+    """Written cells, whose type is worked out; or float64, date32 or a dictionary of large strings, if it is known."""
     options: ReadOptions
     """The user's options, with what the format worked out filled in."""
     notices: list[Notice] = field(default_factory=list)

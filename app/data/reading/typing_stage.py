@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from app.data.reading.cells import Cells
+from app.data.reading.cells import Cells, is_written
 from app.data.reading.dates import (
     Dates,
     native_days,
@@ -62,7 +62,7 @@ def _examine(name: str, column: pa.ChunkedArray, options: ReadOptions) -> _Exami
         return native_numbers(name, column, forced)
     if column.type == pa.date32() and forced in (None, "date"):
         return Typed(native_days(column))
-    if pa.types.is_dictionary(column.type):
+    if pa.types.is_dictionary(column.type) and not is_written(column):
         forced = forced or "text"
     cells = Cells.of(as_written(column))
     if forced == "number":
