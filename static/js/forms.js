@@ -8,9 +8,12 @@ function clearProblems(scope) {
 // The most specific visible field: "terms.2.cuts.0" is shown at "terms.2.cuts", or else in the row "terms.2".
 function fieldFor(form, path) {
   const fields = [...form.elements].filter((field) => field.name && field.type !== "file" && field.checkVisibility());
+  // A path may start with the kind of edit, which no field's name has.
+  const last = fields.find((field) => field.name.split(":")[0].split(".").pop() === path.split(".").pop());
+  if (last && !/\d/.test(path)) return last;
   for (const parts = path.split("."); parts.length; parts.pop()) {
     const name = parts.join(".");
-    const found = fields.find((field) => field.name === name) ?? (parts.length > 1 && fields.find((field) => field.name.startsWith(`${name}.`)));
+    const found = fields.find((field) => field.name.split(":")[0] === name) ?? (parts.length > 1 && fields.find((field) => field.name.startsWith(`${name}.`)));
     if (found) return found;
   }
 }

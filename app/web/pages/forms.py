@@ -16,7 +16,7 @@ def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Empty fields are left out.
 
     A name ending in `[]` collects a list. One in `:list` holds values between semicolons, one in `:numbers` numbers
-    between commas, and one in `:json` JSON.
+    between commas, one in `:percent` a share in hundredths, and one in `:json` JSON.
     """
     root: dict[str, Any] = {}
     try:
@@ -25,6 +25,8 @@ def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
                 continue
             if name.endswith(":json"):
                 name, value = name.removesuffix(":json"), json.loads(value)
+            elif name.endswith(":percent"):
+                name, value = name.removesuffix(":percent"), _share(value)
             elif name.endswith(":numbers"):
                 name, value = name.removesuffix(":numbers"), number_list(value)
             elif name.endswith(":list"):
@@ -61,6 +63,11 @@ def condition_of(row: dict[str, Any]) -> dict[str, Any]:
     if row.get("op") in ("in", "not_in") and isinstance(row.get("value"), str):
         return row | {"value": _between_semicolons(row["value"])}
     return row
+
+
+def _share(text: str) -> str:
+    """As text still, so that a slip is refused beside its own field."""
+    return f"{text.strip().removesuffix('%').strip()}e-2"
 
 
 def _between_semicolons(text: str) -> list[str]:

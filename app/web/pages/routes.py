@@ -3,7 +3,19 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
-from app.web.pages import comparison, datasets, explore, model_form, models, preparation, reading, waiting, workbench
+from app.web.pages import (
+    comparison,
+    datasets,
+    explore,
+    model_form,
+    models,
+    plan_form,
+    plans,
+    preparation,
+    reading,
+    waiting,
+    workbench,
+)
 from app.web.pages.templating import page
 
 router = APIRouter(include_in_schema=False)
@@ -20,5 +32,17 @@ def api_docs() -> Response:
 
 
 # Fixed paths come before those that end in an analysis's name.
-for part in (comparison, model_form, reading, preparation, explore, datasets, workbench, models, waiting):
+for part in (
+    comparison,
+    model_form,
+    reading,
+    preparation,
+    explore,
+    datasets,
+    workbench,
+    models,
+    plan_form,
+    plans,
+    waiting,
+):
     router.include_router(part.router)

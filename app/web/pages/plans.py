@@ -1,0 +1,192 @@
+"""A plan's own pages: its overview, tables and quote."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import Markup
+
+from app.analyses.analysis import NoOptions
+from app.analyses.plan.catalogue import PLAN_ANALYSES
+from app.analyses.plan.rate_tables import RATE_TABLES, has_tables
+from app.analyses.plan.totals import TOTALS
+from app.data.columns import MISSING
+from app.errors import InvalidInput
+from app.glm.terms.factor import Factor
+from app.rating.adjustments import Adjustment
+from app.rating.on_book import PlanOnBook
+from app.services import datasets, plan_building, plans
+from app.services.analyses import analyse
+from app.services.naming import Rename
+from app.services.plans import Basis
+from app.services.workspace import Workspace
+from app.store.plans import PlanRecord
+from app.web.dependencies import Open
+from app.web.pages.analyses import Tab, view_of
+from app.web.pages.forms import Form, parse
+from app.web.pages.templating import fragment, go_to, page, swap_to
+from app.web.pages.waiting import panel, patiently
+
+router = APIRouter(prefix="/plans/{id}")
+
+_TABS = {"totals": "Overview", "tables": "Tables", "quote": "Quote", "deliver": "Deliver"}
+
+
+def plan_frame(workspace: Workspace, id: str, current: str) -> dict[str, Any]:
+    """What the heading and tabs of every plan page need."""
+    subject = plans.open_plan(workspace, id)
+    tabs = [Tab(title, f"/plans/{id}/{name}", name == current) for name, title in _TABS.items()]
+    figures = Markup()
+    if subject.known_book:
+        figures = panel(workspace, lambda: fragment("plans/figures.html", result=analyse(subject, TOTALS, NoOptions())))
+    record = plans.get_plan(workspace, id)
+    return {
+        "record": record,
+        "subject": subject,
+        "tabs": tabs * has_tables(subject),
+        "figures": figures,
+        "title": _TABS[current],
+    }
+
+
+@router.get("")
+def plan_home(workspace: Open, id: str) -> Response:
+    return RedirectResponse(f"/plans/{plans.get_plan(workspace, id).id}/totals")
+
+
+@router.get("/totals")
+def overview(workspace: Open, id: str) -> Response:
+    frame = plan_frame(workspace, id, "totals")
+    view = view_of(workspace, PLAN_ANALYSES, TOTALS, frame["subject"], f"/plans/{id}", {})
+    others = {each.id: f"{each.name}, version {each.version}" for each in plans.list_plans(workspace) if each.id != id}
+    books = {each.id: each.name for each in datasets.list_datasets(workspace)}
+    return page("plans/overview.html", **frame, view=view, others=others, books=books)
+
+
+@router.get("/tables")
+def tables(workspace: Open, id: str, name: str = "") -> Response:
+    frame = plan_frame(workspace, id, "tables")
+    subject: PlanOnBook = frame["subject"]
+    placed = {each.key: each for each in subject.plan.tariff.tables()}
+    chosen = placed.get(name) or next(iter(placed.values()), None)
+    query = {"name": chosen.key} if chosen else {}
+    context: dict[str, Any] = {"placed": chosen, "record": frame["record"], "has_current": subject.current is not None}
+    view = view_of(workspace, PLAN_ANALYSES, RATE_TABLES, subject, f"/plans/{id}", query, "plans/table.html", **context)
+    return page("plans/tables.html", **frame, view=view, placed=placed.values(), chosen=chosen)
+
+
+@router.post("/edits")
+def adjust(workspace: Open, id: str, form: Form) -> Response:
+    revision, adjustment = _revision(form), _adjustment(workspace, id, form)
+    return patiently(
+        workspace,
+        lambda: _show(plans.adjust_plan(workspace, id, adjustment, revision), getattr(adjustment, "table", None)),
+    )
+
+
+@router.post("/edits/preview")
+def preview(workspace: Open, id: str, form: Form) -> Response:
+    # The reason can wait until the adjustment is applied.
+    _revision(form)
+    result = plans.preview_adjustment(workspace, id, _adjustment(workspace, id, {"reason": "Preview"} | form))
+    return HTMLResponse(fragment("plans/effect.html", result=result))
+
+
+def _adjustment(workspace: Workspace, id: str, form: dict[str, Any]) -> Adjustment:
+    given = form.get("edit", form)
+    typed = form.pop("selected", {})
+    if form.get("kind") == "override" and isinstance(typed, dict):
+        # The table sends every level by its place. Only those that no longer read as they were shown are overrides.
+        table = plans.get_plan(workspace, id).plan.tariff.table_named(str(form.get("table"))).table
+        shown = enumerate(zip(table.labels, table.relativities, strict=True))
+        given["relativities"] = {
+            label: text
+            for place, (label, value) in shown
+            if (text := typed.get(str(place), f"{value:.4f}")) != f"{value:.4f}"
+        }
+        if not given["relativities"]:
+            raise InvalidInput("No relativity has been changed.", "Type a new one in the table.")
+    adjustment: Adjustment = parse(Adjustment, given)
+    return adjustment
+
+
+def _revision(form: dict[str, Any]) -> int | None:
+    revision: int | None = parse(int | None, form.pop("revision", None))
+    return revision
+
+
+def _show(record: PlanRecord, table: object = None) -> Response:
+    view = f"tables?{urlencode({'name': table})}" if isinstance(table, str) else "totals"
+    return swap_to(f"/plans/{record.id}/{view}")
+
+
+@router.post("/undo")
+def undo(workspace: Open, id: str, form: Form) -> Response:
+    return _show(plans.undo_adjustment(workspace, id, _revision(form)), form.get("table"))
+
+
+@router.post("/lock")
+def lock(workspace: Open, id: str, form: Form) -> Response:
+    return _show(plans.lock_plan(workspace, id, _revision(form)))
+
+
+@router.post("/basis")
+def set_basis(workspace: Open, id: str, form: Form) -> Response:
+    book, dataset = plans.get_plan(workspace, id).plan.book, str(form.get("dataset", ""))
+    if dataset and (book is None or book.dataset != dataset):
+        book = plan_building.default_book(workspace, dataset)
+    basis: Basis = parse(Basis, {"book": book, "current": form.get("current")})
+    return _show(plans.set_basis(workspace, id, basis, _revision(form)))
+
+
+@router.post("/rename")
+def rename(workspace: Open, id: str, form: Form) -> Response:
+    body: Rename = parse(Rename, form)
+    return _show(plans.rename_plan(workspace, id, body.name))
+
+
+@router.post("/copy")
+def copy(workspace: Open, id: str) -> Response:
+    return _show(plans.copy_plan(workspace, id))
+
+
+@router.get("/delete")
+def confirm_deletion(workspace: Open, id: str) -> Response:
+    name, dependents = plans.open_plan(workspace, id).name, plans.dependents_of_plan(workspace, id)
+    return page("delete.html", section="plans", noun="plan", name=name, url=f"/plans/{id}", dependents=dependents)
+
+
+@router.post("/delete")
+def delete(workspace: Open, id: str, form: Form) -> Response:
+    plans.delete_plan(workspace, id, cascade="cascade" in form)
+    return go_to("/plans")
+
+
+@router.get("/quote")
+def quote_page(workspace: Open, id: str) -> Response:
+    frame, rater = plan_frame(workspace, id, "quote"), plans.plan_rater(workspace, id)
+    axes = {axis.column: axis for placed in frame["subject"].plan.tariff.tables() for axis in placed.table.axes}
+    fields = []
+    for column in rater.needed:
+        axis = axes.get(column)
+        if isinstance(axis, Factor):
+            members = [member for level in axis.members for member in level if member != MISSING]
+            fields.append(
+                {"column": column, "value": axis.members[axis.base][0].replace(MISSING, ""), "choices": members}
+            )
+        else:
+            start = 1 if axis is None else axis.lower_bounds()[axis.base]
+            value = "" if rater.types[column] == "date" else axis.low if axis and start is None else start
+            fields.append({"column": column, "value": value, "choices": None})
+    return page("plans/quote.html", **frame, fields=fields, wanted=[rater.wants(name) for name in rater.needed])
+
+
+@router.post("/quote")
+def quote(workspace: Open, id: str, form: Form) -> Response:
+    needed = plans.plan_rater(workspace, id).needed
+    typed: dict[int, str] = parse(dict[int, str], form.get("row", {}))
+    [quoted] = plans.quote(
+        workspace, id, [{column: typed.get(place) for place, column in enumerate(needed)}], explain=True
+    )
+    return HTMLResponse(fragment("plans/quoted.html", quoted=quoted))
