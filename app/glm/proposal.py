@@ -26,6 +26,11 @@ _MOST_NUMBERS_AS_LEVELS = 8
 _MOST_LEVELS = 30
 _LEAST_CLAIMS_PER_LEVEL = 20
 _USUAL_TWEEDIE_POWER = 1.5
+_PERIOD = re.compile(
+    r"(?:(?:id|acc|accident|cal|calendar|cover|exposure|incident|loss|occurrence|pol|policy|underwriting|uw)[\W_]*)?"
+    r"(?:year|yr|annee|année|exercice|jahr|jaar|år|año|anno)",
+    re.I,
+)
 _PLACE = re.compile(r"post_?code|postal|zip|plz|insee|(^|[^a-z])(lat|lon|long|lng|latitude|longitude)([^a-z]|$)", re.I)
 
 
@@ -72,7 +77,12 @@ def candidates(dataset: Dataset, roles: Roles, target: Target | None) -> tuple[l
     excluded = dict.fromkeys(filter(None, in_use), "The model already uses it.") | excluded
     observations = observe(dataset, _without_impossible_rows(target), ("training",))
     columns = [column for column in dataset.types if column not in excluded]
-    return in_parallel(lambda column: candidate(observations, column), columns), excluded
+    found = in_parallel(lambda column: candidate(observations, column), columns)
+    spare = [each for each in found if each.term.control][:-1]
+    return [
+        each.replace(proposed=False, reason="Another column holds the year.") if each in spare else each
+        for each in found
+    ], excluded
 
 
 def unfit_columns(dataset: Dataset, roles: Roles) -> dict[str, str]:
@@ -94,7 +104,10 @@ def _candidate(observations: Observations, column: str) -> Candidate:
     distinct = int(np.count_nonzero(observations.totals_by_code(column)[0]))
     term: AnyTermSpec = FactorSpec(column=column)
     reason = ""
-    if column_type != "text" and distinct > _MOST_NUMBERS_AS_LEVELS:
+    if _PERIOD.fullmatch(column) and 1 < distinct <= _MOST_LEVELS and _are_calendar_years(observations.data, column):
+        # Next year's policies have none of its levels, so it must not reach a plan's tables.
+        term = FactorSpec(column=column, control=True)
+    elif column_type != "text" and distinct > _MOST_NUMBERS_AS_LEVELS:
         term = BandsSpec(column=column, cuts=tuple(default_cuts(observations, column)))
         if column_type == "date":
             reason = "A date."
@@ -107,6 +120,11 @@ def _candidate(observations: Observations, column: str) -> Candidate:
     elif distinct < 2:
         reason = "It has one value on these rows."
     return Candidate(term=term, proposed=not reason, reason=reason)
+
+
+def _are_calendar_years(data: Dataset, column: str) -> bool:
+    """And not, say, the years since a policy began."""
+    return data.types[column] != "number" or bool(np.nanmin(data.coded(column).numbers()) >= 1900)
 
 
 def _needed_roles(goal: Goal) -> list[str]:

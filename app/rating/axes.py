@@ -109,15 +109,12 @@ def _curve_cuts(low: float, high: float, is_whole: bool, effects_at: Callable[[F
         return list(map(float, np.arange(low + 1, high + 1)))
     candidates = grid_of(low, high, most=500)
     if low > 0 and high > 10 * low:
-        # Even steps are too coarse at the low end of a skewed number. These have two significant figures.
-        scaled = [
-            float(f"{digits}e{power}")
-            for power in range(int(np.log10(low)) - 2, int(np.log10(high)) + 1)
-            for digits in range(10, 100)
-        ]
-        candidates = np.array(
-            [low, *(each for each in scaled if low < each < high and (not is_whole or each == round(each))), high]
-        )
+        # Even steps are too coarse at the low end of a skewed number, so it gets those of two significant figures.
+        end = min(100 * (candidates[2] - candidates[1]), high)
+        powers = range(int(np.log10(low)) - 2, int(np.log10(high)) + 1)
+        scaled = [float(f"{digits}e{power}") for power in powers for digits in range(10, 100)]
+        fine = [each for each in scaled if low < each < end and (not is_whole or each == round(each))]
+        candidates = np.union1d(candidates, fine)
     effects, height = effects_at(candidates), _BAND_HEIGHT
     while True:
         cuts, start = [], 0

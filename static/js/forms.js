@@ -94,8 +94,8 @@ document.addEventListener("change", ({ target }) => {
   showDependentFields();
   if (target.form?.matches("[data-submit-on-change]")) target.form.requestSubmit();
 });
-document.addEventListener("htmx:before:request", ({ target }) => target.matches("form") && clearProblems(target));
-document.addEventListener("htmx:response:error", ({ target, detail }) => showProblem(target, detail.ctx.text));
+document.addEventListener("htmx:before:request", ({ target }) => target.matches?.("form") && clearProblems(target));
+document.addEventListener("htmx:response:error", ({ target, detail }) => showProblem(target.closest ? target : document.body, detail.ctx.text));
 document.addEventListener("htmx:error", ({ target, detail }) => detail.error instanceof TypeError && target instanceof Element && showProblem(target, ""));
 document.addEventListener("upload:refused", ({ target, detail }) => showProblem(target, detail));
 document.addEventListener("htmx:after:swap", showDependentFields);

@@ -58,6 +58,15 @@ def test_each_proposal_fits_and_never_uses_an_outcome(api, goal, family, exposur
     assert api.post("/models", spec)["fit"]["rows"] == expected_rows
 
 
+def test_a_calendar_year_is_proposed_as_a_control_once(api):
+    book = policies().assign(year=lambda book: 2020 + book.index % 4, policy_year=lambda book: book.index % 3)
+    spec = api.get(f"/datasets/{api.upload(book.assign(AccidentYear=book.year))['id']}/proposal", goal="frequency")[
+        "spec"
+    ]
+    controls = {term["column"]: term["control"] for term in spec["terms"] if "year" in term["column"].lower()}
+    assert controls == {"policy_year": False, "AccidentYear": True}
+
+
 def test_deleting_names_what_depends_on_it(api, settings, dataset, model):
     copy = api.post(f"/datasets/{dataset['id']}/copy")
     assert model["name"] in api.call("DELETE", f"/datasets/{dataset['id']}", 409)["cause"]

@@ -5,7 +5,7 @@ import numpy as np
 from app.analyses.analysis import Analysis, NoOptions
 from app.errors import counted
 from app.rating.on_book import PlanOnBook
-from app.rating.tariff import Tariff
+from app.rating.tariff import Pricing, Tariff
 from app.result import Action, Heading, Notice, Result, Table, heading, result_of, show, table_of_rows
 
 _BALANCED = 0.005
@@ -33,13 +33,18 @@ def totals(subject: PlanOnBook, _: NoOptions) -> Result:
     # An imported manual's rates are premiums, which are not meant to equal losses.
     is_cost = bool(plan.sources)
     figures[heading("loss_cost_over_actual", "Loss cost against actual", "change", shown=is_cost)] = gap
+    was_set = any(step.request.get("to") == "current" for step in plan.steps)
     if is_cost and abs(gap) >= _BALANCED:
         conclusion += (
             f" Its loss cost is {show(abs(gap), 'percent')} {'above' if gap > 0 else 'below'} the actual losses."
         )
-        actions.append(Action(label="Balance to actual losses", edit={"kind": "balance", "to": "losses"}))
+        if not was_set:
+            actions.append(Action(label="Balance to actual losses", edit={"kind": "balance", "to": "losses"}))
     elif is_cost and not np.isnan(gap):
         conclusion += " Its loss cost matches the actual losses."
+    if is_cost and subject.current and plan.selected.pricing == Pricing() and abs(gap) < _BALANCED:
+        conclusion += " It has no trend, expenses or profit yet: add them below, or match the current total."
+        actions.append(Action(label="Match the current total", edit={"kind": "balance", "to": "current"}))
     if (error := plan.tabulation_error) and error.largest > 1e-9:
         figures[heading("tabulation_error", "Largest error from tabling curves", "percent", shown=False)] = (
             error.largest

@@ -167,7 +167,7 @@ def delete(workspace: Open, id: str, form: Form) -> Response:
 def quote_page(workspace: Open, id: str) -> Response:
     frame, rater = plan_frame(workspace, id, "quote"), plans.plan_rater(workspace, id)
     axes = {axis.column: axis for placed in frame["subject"].plan.tariff.tables() for axis in placed.table.axes}
-    fields = []
+    fields: list[dict[str, Any]] = []
     for column in rater.needed:
         axis = axes.get(column)
         if isinstance(axis, Factor):
