@@ -59,7 +59,10 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
     if len(alike) > 1:
         verdict, lifts = _judge(alike, rows, notices)
     tests, tested = _nested_tests(alike)
-    note = f"A dash marks a figure that does not exist, or does not compare with that of {name}."
+    note = (
+        "Gini and actual ÷ predicted are on validation rows where there are any. "
+        f"A dash marks a figure that does not exist, or does not compare with that of {name}."
+    )
     tables = {"models": table_of_rows("Fit and validation", _COLUMNS, rows.values(), note), "nested": tests}
     if column := column or next(iter(columns), None):
         tables["relativities"], overlay_notices = overlay(subjects, column)
@@ -165,7 +168,7 @@ def _nested_tests(subjects: Mapping[str, ModelOnData]) -> tuple[Table, str]:
         smaller, larger = sorted((name, other), key=lambda each: subjects[each].model.fit.parameters)
         rows.append({"smaller": smaller, "larger": larger, **vars(test)})
         sentence = (
-            f"For {counted(test.df, 'parameter')} more, {larger} fits {'' if test.p_value < 0.05 else 'not '}"
+            f"For {counted(test.df, 'parameter')} more, {larger} {'fits' if test.p_value < 0.05 else 'does not fit'} "
             f"significantly better ({p_in_words(test.p_value)})."
         )
     note = f"Only for a model that is a special case of {name}, or the reverse."

@@ -64,7 +64,7 @@ def robust_errors(subject: ModelOnData, options: Options) -> Result:
     note = "On the link scale, against the base. Robust errors are too small for a level with only a few claims."
     ratio = float(np.median([row["ratio"] for row in rows])) if rows else np.nan
     lost = sum(row["p_value"] < 0.05 <= row["robust_p_value"] for row in rows[1:])
-    verdict = "so the model's intervals can be trusted"
+    verdict = "so the model's intervals are about right"
     if not 1 / _NOTABLE_RATIO <= ratio <= _NOTABLE_RATIO:
         verdict = f"so the model's intervals are too {'narrow' if ratio > 1 else 'wide'}"
     name = f"Errors clustered by {cluster}" if kind == "clustered" else "Robust errors"

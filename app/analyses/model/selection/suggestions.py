@@ -92,7 +92,7 @@ def _conclusion(found: list[Suggestion], real: list[Suggestion], noun: str) -> s
     if not found:
         return f"There is no further {noun} to try."
     with_caution = [each.spec.title for each in real if each.caution]
-    aside = f" There is a signal in {listed(with_caution)}, though not in a form to add as it is." * bool(with_caution)
+    aside = f" There is a signal in {listed(with_caution)}, which would need care to use." * bool(with_caution)
     recommended = [each for each in real if not each.caution]
     if not recommended:
         return f"Of {counted(len(found), noun)} tried, none is clearly worth adding.{aside}"
