@@ -1,0 +1,41 @@
+"""Plans on one book: what each part of a comparison is given."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from app import memory
+from app.rating.book import Book
+from app.rating.on_book import PlanOnBook
+from app.rating.rerating import Rerating
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ComparedPlans:
+    proposed: PlanOnBook
+    others: tuple[PlanOnBook, ...]
+    """The first is taken as the current plan."""
+    dataset_name: str
+    policy_id: str | None
+    not_held_out: Mapping[str, str]
+    """By a plan's name, why the rows that judge it may have helped to fit it."""
+
+    @property
+    def plans(self) -> tuple[PlanOnBook, ...]:
+        return self.proposed, *self.others
+
+    @property
+    def book(self) -> Book:
+        return self.proposed.book
+
+    @cached_property
+    def rerating(self) -> Rerating:
+        return Rerating(self.proposed, self.others[0])
+
+    def remember(self, what: Hashable, compute: Callable[[], T]) -> T:
+        plans = tuple((plan.id, plan.revision, plan.name) for plan in self.plans)
+        state = (plans, self.book.columns, self.dataset_name, self.policy_id, tuple(self.not_held_out.items()))
+        return memory.remember(self.book.columns.dataset, ("compared plans", state, what), compute)
