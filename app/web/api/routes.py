@@ -5,7 +5,18 @@ from typing import Any
 from fastapi import APIRouter
 
 from app import __version__
-from app.web.api import comparison, datasets, jobs, models, plan_comparison, plans, preparation, reading, versions
+from app.web.api import (
+    comparison,
+    datasets,
+    jobs,
+    models,
+    plan_comparison,
+    plan_files,
+    plans,
+    preparation,
+    reading,
+    versions,
+)
 from app.web.problems import MEDIA_TYPE, Problem
 
 PREFIX = "/api/v1"
@@ -24,5 +35,5 @@ async def health() -> dict[str, str]:
     return {"status": "ok", "version": __version__}
 
 
-for part in (reading, datasets, preparation, comparison, models, versions, plan_comparison, plans, jobs):
+for part in (reading, datasets, preparation, comparison, models, versions, plan_comparison, plan_files, plans, jobs):
     router.include_router(part.router)

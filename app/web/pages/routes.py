@@ -4,8 +4,10 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from app.web.pages import (
+    compare,
     comparison,
     datasets,
+    deliver,
     explore,
     model_form,
     models,
@@ -42,6 +44,8 @@ for part in (
     workbench,
     models,
     plan_form,
+    deliver,
+    compare,
     plans,
     waiting,
 ):
