@@ -20,7 +20,7 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.installed-peers
-	$(BIN)/python -m benchmarks.fit_speed $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # Pins the newest versions allowed. A fresh environment keeps stray packages out of the list.
 constraints:

@@ -1,3 +1,4 @@
+import gc
 import socket
 import webbrowser
 from threading import Thread
@@ -6,8 +7,6 @@ import uvicorn
 
 from app.errors import InvalidInput
 from app.settings import Settings
-from app.web.security import EVERY_ADDRESS
-from app.web.server import create_app
 
 
 def serve(settings: Settings) -> None:
@@ -21,7 +20,14 @@ def serve(settings: Settings) -> None:
         raise InvalidInput(cause, "Choose another with --port or --host.") from None
     # Accepted connections inherit this. Without it a small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Loading makes a million objects that live for good. Looking for garbage among them only slows the start.
+    gc.disable()
+    from app.web.security import EVERY_ADDRESS
+    from app.web.server import create_app
+
     app = create_app(settings)
+    gc.freeze()
+    gc.enable()
     host = "localhost" if settings.host in EVERY_ADDRESS else f"[{settings.host}]" if is_ipv6 else settings.host
     url = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Ratecraft is at {url} and keeps its data in {settings.data_dir}. Press Ctrl+C to stop.", flush=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -37,6 +38,11 @@ class CodedColumn:
         labels = np.full(len(wanted), MISSING, dtype=object)
         labels[known] = [label_of(value) for value in self.values[wanted[known]].tolist()]
         return list(labels)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """What each code's level is matched by."""
+        return [level_key(label) for label in (*map(label_of, self.values.tolist()), MISSING)]
 
     def numbers(self) -> Floats:
         """The number that each code stands for, NaN for the missing one."""

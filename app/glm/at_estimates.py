@@ -3,8 +3,9 @@
 import numpy as np
 
 from app.data.columns import Floats
-from app.glm.coded_glm import CodedGLM, Evaluation
 from app.glm.estimation import design_of, estimate
+from app.glm.evaluation import Evaluation
+from app.glm.families import library
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
 from app.glm.working import working_mean, working_rows
@@ -20,7 +21,7 @@ def at_estimates(model: FittedModel, observations: Observations) -> Evaluation:
         return estimate(observations, model.distribution, model.terms, coefficients).optimum.evaluation
     rows, free = working_rows(observations, model.distribution), np.equal(model.statuses, "estimated")
     design = design_of(observations.data, model.terms)
-    glm = CodedGLM(rows.response, design, model.distribution, rows.weight, rows.offset, coefficients, free)
+    glm = library().CodedGLM(rows.response, design, model.distribution, rows.weight, rows.offset, coefficients, free)
     return Evaluation(glm, coefficients[free])
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from app import progress
 from app.data.columns import Positions
@@ -77,4 +76,8 @@ def refitter(model: FittedModel) -> Callable[[Observations], FittedModel]:
 def mean_and_error(values: list[float]) -> tuple[float, float]:
     """Over the folds that have a value: one without claims has no Gini."""
     known = [value for value in values if np.isfinite(value)]
-    return (float(np.mean(known)), float(stats.sem(known))) if len(known) > 1 else (np.nan, np.nan)
+    return (
+        (float(np.mean(known)), float(np.std(known, ddof=1) / np.sqrt(len(known))))
+        if len(known) > 1
+        else (np.nan, np.nan)
+    )

@@ -1,7 +1,8 @@
 """The design matrix, never built: a term is a small table looked up by an integer code."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from math import isqrt, prod
 from typing import Any
 
@@ -13,7 +14,7 @@ from app.glm import kernels
 from app.threads import CORES, in_parallel
 
 # The dozen arrays that a pass holds for this many rows stay in the processor's cache.
-CHUNK_ROWS = 32_768
+CHUNK_ROWS = 16384
 # So does the table of two such codes.
 MOST_PACKED_CELLS = 128
 
@@ -44,17 +45,16 @@ class Design:
         self.rows = rows
         widths = [1, *(blocks[0].table.shape[1] for blocks in terms)]
         self.width = sum(widths)
+        starts = np.cumsum([1, *widths[1:]])
         placed = [
-            replace(block, table=_moved(block.table, start, self.width))
-            for blocks, start in zip([[Block(sparse.eye_array(1))], *terms], np.cumsum([0, *widths]), strict=False)
-            for block in blocks
+            (Block(identity(1)), 0),
+            *((block, start) for blocks, start in zip(terms, starts, strict=False) for block in blocks),
         ]
-        scaled = [block for block in placed if block.multiplier is not None]
-        packs = [[block] for block in scaled] + _packs([block for block in placed if block.multiplier is None], rows)
-        tables = [_joint_table(pack) for pack in packs]
-        self._lookup = sparse.vstack(tables, format="csr")
+        scaled = [block for block, _ in placed if block.multiplier is not None]
+        packs = [[block] for block in scaled] + _packs([block for block, _ in placed if block.multiplier is None], rows)
+        self._sizes = sizes = np.array([prod(block.cells for block in pack) for pack in packs], dtype=np.intp)
+        self._lookup = _lookup_of(packs, {id(block): start for block, start in placed}, self.width)
         self._transposed = self._lookup.T
-        self._sizes = sizes = np.array([table.shape[0] for table in tables], dtype=np.intp)
         coded = [pack for pack, size in zip(packs, sizes, strict=True) if size > 1]
         codes = np.zeros((max(len(coded), 1), rows), dtype=np.uint16)
         in_parallel(lambda index: _write_joint_codes(coded[index], codes[index]), range(len(coded)))
@@ -154,11 +154,6 @@ class Design:
         )
 
 
-def _moved(table: Any, start: int, width: int) -> Any:
-    table = sparse.csr_array(table)
-    return sparse.csr_array((table.data, table.indices + start, table.indptr), shape=(table.shape[0], width))
-
-
 def _packs(blocks: list[Block], rows: int) -> list[list[Block]]:
     """Small blocks share one joint code: the cost of X'WX grows with the square of the number of codes."""
     most = min(MOST_PACKED_CELLS, isqrt(rows) // 4)
@@ -172,10 +167,28 @@ def _packs(blocks: list[Block], rows: int) -> list[list[Block]]:
     return packs
 
 
-def _joint_table(pack: list[Block]) -> Any:
-    shape = [block.cells for block in pack]
-    cells = np.unravel_index(np.arange(prod(shape)), shape)
-    return sparse.csr_array(sum(block.table[cell] for block, cell in zip(pack, cells, strict=True)))
+def _lookup_of(packs: list[list[Block]], first_column: dict[int, int], width: int) -> Any:
+    """Each joint cell's row of X. Built from plain arrays, since every scipy call costs more than its work here."""
+    rows, columns, values, first_row = [], [], [], 0
+    for pack in packs:
+        shape = [block.cells for block in pack]
+        joint = first_row + np.arange(prod(shape)).reshape(shape)
+        for axis, block in enumerate(pack):
+            entries = block.table.tocoo()
+            cells = np.moveaxis(joint, axis, 0).reshape(block.cells, -1)[entries.row]
+            rows.append(cells.ravel())
+            columns.append(np.repeat(entries.col + first_column[id(block)], cells.shape[1]))
+            values.append(np.repeat(entries.data, cells.shape[1]))
+        first_row += joint.size
+    return sparse.csr_array(
+        (np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))), (first_row, width)
+    )
+
+
+@lru_cache(256)
+def identity(size: int) -> Any:
+    """The table of a block in which each cell has a coefficient of its own."""
+    return sparse.eye_array(size, format="coo")
 
 
 def _write_joint_codes(pack: list[Block], joint: Codes) -> None:

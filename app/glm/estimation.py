@@ -11,10 +11,10 @@ from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset
 from app.errors import FitFailed
 from app.glm.aliasing import independent_columns, is_clearly_independent
-from app.glm.coded_glm import CodedGLM, Evaluation, Optimum
 from app.glm.design import Design
 from app.glm.empty_cells import empty_cells
-from app.glm.families import Distribution
+from app.glm.evaluation import Evaluation, Optimum
+from app.glm.families import Distribution, library
 from app.glm.observations import Observations
 from app.glm.separation import separated_rows
 from app.glm.starting import starting_coefficients
@@ -67,7 +67,7 @@ def estimate(
 
     def evaluate(free: Flags) -> Evaluation:
         weight = rows.weight if in_limit is None else np.where(in_limit, 0.0, rows.weight)
-        glm = CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
+        glm = library().CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
         return Evaluation(glm, first_guess[free])
 
     def identified() -> Flags:

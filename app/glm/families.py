@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
-from statsmodels.genmod import families
-from statsmodels.genmod.families import links
 
 from app.data.columns import Floats
 
@@ -25,18 +24,11 @@ LinkName = Literal["log", "identity", "logit", "reciprocal"]
 ResponseRange = Literal["positive", "non_negative", "proportion", "any"]
 
 
-class _Log(links.Log):  # type: ignore[misc]
-    def _clean(self, mean: Floats) -> Floats:
-        # statsmodels clips means at 2e-16, which bends the derivatives of a level that is heading for zero.
-        return mean
+def library() -> Any:
+    """The module that holds statsmodels. That takes a second to load, which a server's first page must not wait for."""
+    return import_module("app.glm.coded_glm")
 
 
-LINKS: dict[LinkName, Callable[[], Any]] = {
-    "log": _Log,
-    "identity": links.Identity,
-    "logit": links.Logit,
-    "reciprocal": links.InversePower,
-}
 EFFECT_NAMES: dict[LinkName, str] = {
     "log": "Relativity",
     "logit": "Odds ratio",
@@ -61,11 +53,11 @@ class Family:
 
 
 def _poisson(link: Any, _: float | None) -> Any:
-    return families.Poisson(link)
+    return library().families.Poisson(link)
 
 
 def _negative_binomial(link: Any, alpha: float | None) -> Any:
-    return families.NegativeBinomial(link, alpha) if alpha else families.Poisson(link)
+    return library().families.NegativeBinomial(link, alpha) if alpha else library().families.Poisson(link)
 
 
 _LOG: tuple[LinkName, ...] = ("log",)
@@ -80,17 +72,28 @@ FAMILIES: dict[FamilyName, Family] = {
         "Negative binomial", _negative_binomial, "non_negative", _LOG, _LOG, fixed_dispersion=True
     ),
     "gamma": Family(
-        "Gamma", lambda link, _: families.Gamma(link), "positive", _FOR_AMOUNTS, ("log", "reciprocal"), "reciprocal"
+        "Gamma",
+        lambda link, _: library().families.Gamma(link),
+        "positive",
+        _FOR_AMOUNTS,
+        ("log", "reciprocal"),
+        "reciprocal",
     ),
     "inverse_gaussian": Family(
-        "Inverse Gaussian", lambda link, _: families.InverseGaussian(link), "positive", _FOR_AMOUNTS, ("reciprocal",)
+        "Inverse Gaussian",
+        lambda link, _: library().families.InverseGaussian(link),
+        "positive",
+        _FOR_AMOUNTS,
+        ("reciprocal",),
     ),
     # Least squares on the logarithm, so its fit has the identity link and its prices the log link.
-    "lognormal": Family("Lognormal", lambda *_: families.Gaussian(links.Identity()), "positive", _LOG, _LOG, "log"),
-    "tweedie": Family("Tweedie", lambda link, power: families.Tweedie(link, power), "non_negative", _LOG, _LOG),
+    "lognormal": Family("Lognormal", lambda *_: library().families.Gaussian(), "positive", _LOG, _LOG, "log"),
+    "tweedie": Family(
+        "Tweedie", lambda link, power: library().families.Tweedie(link, power), "non_negative", _LOG, _LOG
+    ),
     "binomial": Family(
         "Binomial",
-        lambda link, _: families.Binomial(link),
+        lambda link, _: library().families.Binomial(link),
         "proportion",
         ("logit", "log", "identity"),
         ("logit", "log", "identity"),
@@ -99,7 +102,7 @@ FAMILIES: dict[FamilyName, Family] = {
     ),
     "gaussian": Family(
         "Gaussian",
-        lambda link, _: families.Gaussian(link),
+        lambda link, _: library().families.Gaussian(link),
         "any",
         ("identity", "log", "reciprocal"),
         ("identity",),
@@ -159,12 +162,12 @@ class Distribution:
 
     def rate_of(self, predictor: Any) -> Any:
         with np.errstate(over="ignore", divide="ignore"):
-            return LINKS[self.link]().inverse(predictor)
+            return library().LINKS[self.link]().inverse(predictor)
 
     def predictor_of(self, rate: Any) -> Any:
         with np.errstate(invalid="ignore", divide="ignore"):
-            return LINKS[self.link]()(rate)
+            return library().LINKS[self.link]()(rate)
 
     def build(self) -> Any:
         """A new object each time, since `Binomial` keeps state."""
-        return self.family.build(LINKS[self.link](), self.shape)
+        return self.family.build(library().LINKS[self.link](), self.shape)

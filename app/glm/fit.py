@@ -157,7 +157,7 @@ def null_deviance(observations: Observations, distribution: Distribution) -> flo
             return estimate(observations, distribution, [], for_deviance_only=True).optimum.deviance
         # Without an offset the estimate is the mean. The rows at zero then differ only in their weight.
         rate, weight = rows.response, rows.weight
-        others = np.flatnonzero(rate)
+        others = np.flatnonzero(rate != 0)
         zeros = np.zeros(int(len(others) < len(rate)))
         weights = np.append(weight[others], zeros + weight.sum() - weight[others].sum())
         mean = np.full_like(weights, weight @ rate / weight.sum())

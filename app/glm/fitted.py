@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict, Field
-from statsmodels.base.model import LikelihoodModelResults
 
 from app.data.columns import ColumnType, Floats, Positions
 from app.errors import unknown_name
 from app.frozen import Frozen
-from app.glm.families import Distribution
+from app.glm.families import Distribution, library
 from app.glm.observations import LeftOut
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTerm
@@ -96,7 +95,7 @@ class FittedModel(Frozen):
         if contrasts is not None:
             estimates, covariance = contrasts @ estimates, contrasts @ covariance @ contrasts.T
         use_t = not self.distribution.family.fixed_dispersion
-        results = LikelihoodModelResults(None, estimates, covariance, use_t=use_t)
+        results = library().LikelihoodModelResults(None, estimates, covariance, use_t=use_t)
         results.df_resid = self.fit.df_residual
         lower, upper = results.conf_int().T
         return Inference(estimates, results.bse, lower, upper, results.pvalues)

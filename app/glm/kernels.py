@@ -29,6 +29,22 @@ def pack(codes: Codes, cell_of_code: Positions, joint: Codes) -> None:
         joint[row] += cell_of_code[codes[row]]
 
 
+@njit(inline="always")
+def _before_threes(scaled: int, sizes: Positions) -> int:
+    """The last strands are taken three to a loop, which is half again as fast. How many come before them."""
+    return len(sizes) if sizes[-1] == 1 else scaled + (len(sizes) - scaled) % 3
+
+
+@njit(inline="always")
+def _three(codes: Codes, code_row: Positions, strand: int, first: int, rows: int) -> tuple[Codes, Codes, Codes]:
+    last = first + rows
+    return (
+        codes[code_row[strand], first:last],
+        codes[code_row[strand + 1], first:last],
+        codes[code_row[strand + 2], first:last],
+    )
+
+
 @njit([(*_STRANDS, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
 def add_effects(
     codes: Codes,
@@ -40,8 +56,17 @@ def add_effects(
     effects: Floats,
     predictor: Floats,
 ) -> None:
-    rows = len(predictor)
-    for strand in range(len(sizes)):
+    rows, alone = len(predictor), _before_threes(len(multipliers), sizes)
+    for strand in range(alone, len(sizes), 3):
+        one, two, three = _three(codes, code_row, strand, first, rows)
+        of_one, of_two, of_three = (
+            effects[starts[strand] :],
+            effects[starts[strand + 1] :],
+            effects[starts[strand + 2] :],
+        )
+        for row in range(rows):
+            predictor[row] += of_one[one[row]] + of_two[two[row]] + of_three[three[row]]
+    for strand in range(alone):
         effect = effects[starts[strand] :]
         cell = codes[code_row[strand], first : first + rows]
         if strand >= len(multipliers):
@@ -109,8 +134,16 @@ def tabulate(
     values: Floats,
     totals: Floats,
 ) -> None:
-    scratch = np.empty(len(values))
-    for strand in range(len(sizes)):
+    scratch, alone = np.empty(len(values)), _before_threes(len(multipliers), sizes)
+    for strand in range(alone, len(sizes), 3):
+        one, two, three = _three(codes, code_row, strand, first, len(values))
+        of_one, of_two, of_three = totals[starts[strand] :], totals[starts[strand + 1] :], totals[starts[strand + 2] :]
+        for row in range(len(values)):
+            value, place_one, place_two, place_three = values[row], one[row], two[row], three[row]
+            of_one[place_one] += value
+            of_two[place_two] += value
+            of_three[place_three] += value
+    for strand in range(alone):
         cell = codes[code_row[strand], first : first + len(values)]
         _tabulate(cell, _scaled(values, multipliers, strand, first, scratch), sizes[strand], totals[starts[strand] :])
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special, stats
 
 from app.data.columns import Floats
-from app.glm.coded_glm import Evaluation
+from app.glm.evaluation import Evaluation
 from app.glm.fitted import FittedModel
 from app.glm.likelihood import log_likelihood
 from app.glm.observations import Observations

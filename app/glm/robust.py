@@ -10,8 +10,8 @@ from scipy import linalg, sparse
 from app import progress
 from app.data.columns import Floats, Positions
 from app.data.dataset import Dataset
-from app.glm.coded_glm import Evaluation
 from app.glm.design import Block
+from app.glm.evaluation import Evaluation
 from app.glm.row_scores import row_scores
 from app.glm.terms.term import Term
 

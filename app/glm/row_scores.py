@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.data.columns import Floats
-from app.glm.coded_glm import Evaluation
+from app.glm.evaluation import Evaluation
 
 
 def row_scores(fit: Evaluation) -> Floats:

@@ -9,8 +9,8 @@ from scipy import optimize
 
 from app.data.columns import Floats
 from app.errors import FitFailed
-from app.glm.coded_glm import Evaluation
 from app.glm.estimation import estimate
+from app.glm.evaluation import Evaluation
 from app.glm.families import Distribution
 from app.glm.likelihood import log_likelihood
 from app.glm.observations import Observations

@@ -46,3 +46,18 @@ def totals_by_code(codes: Codes, first: Floats, second: Floats, size: int) -> tu
         totals[codes[row], 0] += first[row]
         totals[codes[row], 1] += second[row]
     return totals[:, 0].copy(), totals[:, 1].copy()
+
+
+@njit([(_FLOATS, _FLOATS)], nogil=True, cache=True, error_model="numpy")
+def moments(numbers: Floats, weights: Floats) -> tuple[int, float, float, float, float]:
+    """Of the numbers that are not NaN: their count, least, greatest, weighted mean and standard deviation."""
+    count, low, high, weight, total, squares = 0, np.inf, -np.inf, 0.0, 0.0, 0.0
+    for row in range(len(numbers)):
+        if numbers[row] == numbers[row]:
+            count, low, high = count + 1, min(low, numbers[row]), max(high, numbers[row])
+            weight, total = weight + weights[row], total + weights[row] * numbers[row]
+    mean = low if low == high else total / weight
+    for row in range(len(numbers)):
+        if numbers[row] == numbers[row]:
+            squares += weights[row] * (numbers[row] - mean) ** 2
+    return count, low, high, mean, np.sqrt(squares / weight)

@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from threading import Thread
 
 from fastapi import FastAPI, Request, Response
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from app import __version__
+from app.glm.families import library
 from app.services.workspace import Workspace
 from app.settings import Settings
 from app.web import assets
@@ -22,6 +24,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        Thread(target=_warm_up, daemon=True).start()
         yield
         workspace.close()
 
@@ -45,6 +48,12 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts(settings), www_redirect=False)
     app.add_middleware(SameSiteOnly)
     return app
+
+
+def _warm_up() -> None:
+    """What the first fit and the first chart would otherwise wait for."""
+    library()
+    assets.compressed("plotly.min.js")
 
 
 def _explain(request: Request, error: Exception) -> Response:

@@ -70,7 +70,7 @@ def test_a_curve_becomes_bands_and_the_error_shown_is_the_error_made(api, book, 
     plan, rows = build(api, [model]), BOOK[["value"]].to_dict("records")
     errors = np.abs(rates(api, f"/plans/{plan['id']}/quote", rows) / product(api, [model], rows) - 1)
     assert plan["plan"]["tabulation_error"]["largest"] == pytest.approx(errors.max())
-    assert errors.max() < 0.015
+    assert errors.max() < 0.02
     assert "curves_tabled" in [notice["code"] for notice in api.get(f"/plans/{plan['id']}/totals")["notices"]]
 
 

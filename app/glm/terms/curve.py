@@ -12,14 +12,15 @@ from scipy import sparse
 from app.data.columns import MISSING, Floats, Positions, label_of
 from app.data.dataset import Dataset
 from app.errors import InvalidInput, counted, listed
-from app.glm.design import Block
+from app.glm.design import CHUNK_ROWS, Block
 from app.glm.observations import Observations
 from app.glm.terms.levels import unseen
 from app.glm.terms.ranges import outside_range
 from app.glm.terms.term import ColumnTermSpec, Term
 from app.stats.binning import round_cuts
 from app.stats.prediction import Remark
-from app.stats.totals import Grouping
+from app.stats.totals import Grouping, moments
+from app.threads import in_parallel
 
 # Past this many distinct values for each basis function, dense columns are cheaper than a lookup.
 _CODED_VALUES_PER_COLUMN = 64
@@ -78,9 +79,18 @@ class Curve(Term):
         return self.dense_blocks(data)
 
     def dense_blocks(self, data: Dataset) -> list[Block]:
+        def compute() -> Floats:
+            numbers, columns = data.numbers(self.column), np.empty((self.width, data.rows))
+
+            def fill(chunk: slice) -> None:
+                columns[:, chunk] = self.rows_at(numbers[chunk])
+
+            in_parallel(fill, [slice(start, start + 4 * CHUNK_ROWS) for start in range(0, data.rows, 4 * CHUNK_ROWS)])
+            return columns
+
+        columns = data.remember(("curve", self.model_dump_json()), compute)
         return [
-            Block(sparse.eye_array(1, self.width, k=index), multiplier=column)
-            for index, column in enumerate(self.rows_at(data.numbers(self.column)))
+            Block(sparse.eye_array(1, self.width, k=index), multiplier=column) for index, column in enumerate(columns)
         ]
 
     def remarks(self, data: Dataset) -> list[Remark]:
@@ -114,10 +124,9 @@ class CurveSpec(ColumnTermSpec):
         return " in its log" if self.transform else ""
 
     def shared_fields(self, observations: Observations) -> dict[str, Any]:
-        numbers, weight = self.known_values(observations)
-        if len(numbers) == 0:
+        known, low, high, mean, spread = self.summary(observations, in_log=False)
+        if not known:
             raise InvalidInput(f"'{self.column}' is missing on every row of the fit.", "Drop the term.")
-        low, high = float(numbers.min()), float(numbers.max())
         if self.transform and low <= 0:
             rows = observations.data.row_numbers(np.flatnonzero(observations.data.numbers(self.column) <= 0))
             raise InvalidInput(
@@ -126,7 +135,6 @@ class CurveSpec(ColumnTermSpec):
                 "Use it without the logarithm, or leave those rows out with a filter.",
                 suggested_filter={"column": self.column, "op": ">", "value": 0},
             )
-        mean, spread = mean_and_spread(numbers, weight)
         typical = round(mean, -floor(log10(spread)))
         return {
             "name": self.title,
@@ -136,31 +144,28 @@ class CurveSpec(ColumnTermSpec):
             "low": low,
             "high": high,
             "base": min(max(typical if self.base is None else self.base, low), high),
-            "has_missing": len(numbers) < observations.rows,
+            "has_missing": known < observations.rows,
         }
 
     def round_knots(self, observations: Observations, pieces: int) -> list[float]:
         numbers, (weight, _) = observations.data.coded(self.column).numbers(), observations.totals_by_code(self.column)
         return round_cuts(numbers[:-1], weight[:-1], pieces)
 
-    def known_positions(self, observations: Observations) -> tuple[Floats, Floats]:
-        numbers, weight = self.known_values(observations)
-        return np.log(numbers) if self.transform else numbers, weight
+    def summary(self, observations: Observations, *, in_log: bool) -> tuple[int, float, float, float, float]:
+        """How many numbers are known; their least, greatest and weighted mean; their standard deviation, or 1 for 0."""
 
-    def known_values(self, observations: Observations) -> tuple[Floats, Floats]:
+        def compute() -> tuple[int, float, float, float, float]:
+            numbers = observations.data.numbers(self.column)
+            known, low, high, mean, spread = moments(np.log(numbers) if in_log else numbers, observations.weight)
+            return known, low, high, mean, spread if spread > 1e-13 * abs(mean) else 1.0
+
+        return observations.data.remember(("moments", observations.key, self.column, in_log), compute)
+
+    def known_positions(self, observations: Observations) -> tuple[Floats, Floats]:
         numbers = observations.data.numbers(self.column)
         known = ~np.isnan(numbers)
-        return (numbers, observations.weight) if known.all() else (numbers[known], observations.weight[known])
+        return np.log(numbers[known]) if self.transform else numbers[known], observations.weight[known]
 
 
 def in_words(knots: Sequence[float]) -> str:
     return listed(map(label_of, knots), 12)
-
-
-def mean_and_spread(numbers: Floats, weight: Floats) -> tuple[float, float]:
-    """The weighted mean and standard deviation, with 1 in place of a deviation of zero."""
-    total = weight.sum()
-    mean = float(weight @ numbers / total)
-    deviations = numbers - mean
-    spread = float(np.sqrt(weight @ np.square(deviations, out=deviations) / total))
-    return mean, spread if spread > 1e-13 * abs(mean) else 1.0

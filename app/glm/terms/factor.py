@@ -1,6 +1,7 @@
 """A factor: each level, or each group of levels, has its own relativity."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -19,8 +20,8 @@ class Factor(LevelTerm):
     """The column's values in each level."""
 
     def level_of_code(self, coded: CodedColumn) -> Positions:
-        level_of = {level_key(member): level for level, members in enumerate(self.members) for member in members}
-        return np.array([level_of.get(level_key(label), -1) for label in coded.labels()], dtype=np.intp)
+        level_of = _level_of_key(tuple(map(tuple, self.members)))
+        return np.array([level_of.get(key, -1) for key in coded.keys], dtype=np.intp)
 
     def find(self, label: str) -> int:
         """A group is also found by any of its members."""
@@ -78,3 +79,8 @@ class FactorSpec(LevelTermSpec):
                     "Give the group a name of its own.",
                 )
             taken.add(level_key(group))
+
+
+@lru_cache(256)
+def _level_of_key(members: tuple[tuple[str, ...], ...]) -> dict[str, int]:
+    return {level_key(member): level for level, group in enumerate(members) for member in group}

@@ -6,12 +6,11 @@ from math import log
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
 from app.data.columns import MISSING, CodedColumn, Floats, Positions, level_key
 from app.data.dataset import Dataset
 from app.errors import InvalidInput, unknown_name
-from app.glm.design import Block
+from app.glm.design import Block, identity
 from app.glm.observations import Observations
 from app.glm.terms.term import ColumnTermSpec, Status, Term
 from app.stats.prediction import Remark
@@ -58,7 +57,7 @@ class LevelTerm(Term):
     def blocks(self, data: Dataset) -> list[Block]:
         grouping = self.grouping(data)
         levels = np.where(grouping.level_of_code < 0, self.latest, grouping.level_of_code)
-        return [Block(sparse.eye_array(self.width), grouping.codes, levels)]
+        return [Block(identity(self.width), grouping.codes, levels)]
 
     def remarks(self, data: Dataset) -> list[Remark]:
         coded = data.coded(self.column)

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.data.columns import Floats
 from app.glm.observations import Observations
-from app.glm.terms.curve import Curve, CurveSpec, mean_and_spread
+from app.glm.terms.curve import Curve, CurveSpec
 from app.glm.terms.term import Term
 
 
@@ -30,4 +30,4 @@ class LinearSpec(CurveSpec):
 
     def learn(self, observations: Observations, others: Mapping[str, Term]) -> Linear:
         shared = self.shared_fields(observations)
-        return Linear(**shared, spread=mean_and_spread(*self.known_positions(observations))[1])
+        return Linear(**shared, spread=self.summary(observations, in_log=bool(self.transform))[-1])

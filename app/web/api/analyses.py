@@ -33,6 +33,8 @@ def _endpoint(analysis: Analysis[S], open_subject: Callable[[Workspace, str], S]
     query_type = create_model(
         "Query",
         __base__=analysis.options,
+        # There is no source to read docstrings from, and looking for it is slow.
+        __cls_kwargs__={"use_attribute_docstrings": False},
         format=(Format, "json"),
         table=(str | None, Field(default=None, description="The table to download. CSV takes the first unless given.")),
     )

@@ -1,17 +1,12 @@
-"""Times a CSV file's way to a dataset that is ready to fit, against plain pandas.read_csv.
+"""A CSV file's way to a dataset that is ready to fit, against plain pandas.read_csv."""
 
-python -m benchmarks.upload_speed [ROWS]
-"""
-
-import multiprocessing
 import resource
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +17,7 @@ from app.services.reading import receive_file
 from app.services.workspace import Workspace
 from app.settings import Settings
 from benchmarks.books import NUMERIC, frequency_book
+from benchmarks.running import in_fresh_process
 
 
 class Cost(NamedTuple):
@@ -69,18 +65,13 @@ def _cost_of(work: Callable[[], object]) -> Cost:
     return Cost(seconds, cpu_seconds, grown / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def _in_fresh_process(work: Callable[..., Any], *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(work, *arguments).result()
-
-
 def main(rows: int = 5_000_000) -> None:
     costs = []
     with TemporaryDirectory() as folder:
         path = Path(folder, "extract.csv")
         for size in (rows // 10, rows):
-            _in_fresh_process(write_extract, path, size)
-            plain, ours = _in_fresh_process(by_pandas, path), _in_fresh_process(by_ratecraft, path)
+            in_fresh_process(write_extract, path, size)
+            plain, ours = in_fresh_process(by_pandas, path), in_fresh_process(by_ratecraft, path)
             print(f"{size:,} rows, {path.stat().st_size / 1e6:,.0f} MB")
             for name, cost in (("pandas.read_csv", plain), ("ready to fit", ours)):
                 print(f"  {name:16}{cost.seconds:6.2f} s{cost.cpu_seconds:7.2f} s of CPU{cost.megabytes:7,.0f} MB")
@@ -88,7 +79,3 @@ def main(rows: int = 5_000_000) -> None:
             costs.append(ours)
     seconds, cpu_seconds, megabytes = np.divide(costs[1], costs[0])
     print(f"Ten times the rows: {seconds:.1f} times the time, {cpu_seconds:.1f} the CPU, {megabytes:.1f} the memory")
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

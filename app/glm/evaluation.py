@@ -1,0 +1,92 @@
+"""What the rows say about one set of a GLM's parameters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from app.data.columns import Floats
+from app.glm import kernels, newton
+
+if TYPE_CHECKING:
+    from app.glm.coded_glm import CodedGLM
+
+
+class Evaluation:
+    """One pass over the rows gives the means and the score. The deviance and information wait until asked for."""
+
+    def __init__(self, glm: "CodedGLM", params: Floats) -> None:
+        self.glm = glm
+        self.params = params
+        self.is_convex = glm.distribution.is_convex
+        self.mean, self.working_weight = np.empty(glm.design.rows), np.empty(glm.design.rows)
+        self._deviance: float | None = None
+        self._factors: dict[bool, Any] = {}
+        effects = glm.design.cell_effects(glm.with_held(params))
+        totals = glm.design.sum_over_rows(lambda chunks: self._score_by_cell(chunks, effects))
+        self.score = glm.design.vector_from(totals[:-2])[glm.free]
+        self.pearson, self.magnitude = map(float, totals[-2:])
+        self.dispersion = self.pearson / glm.design.rows
+
+    def moved(self, step: Floats) -> "Evaluation":
+        return Evaluation(self.glm, self.params + step)
+
+    @property
+    def deviance(self) -> float:
+        glm = self.glm
+
+        def work(chunks: Iterator[slice]) -> Floats:
+            return np.array([sum(glm.family.deviance(glm.endog[at], self.mean[at], glm.weight[at]) for at in chunks)])
+
+        if self._deviance is None:
+            self._deviance = float(glm.design.sum_over_rows(work)[0])
+        return self._deviance
+
+    def information(self, *, observed: bool) -> Floats:
+        is_expected = not observed or self.glm.distribution.is_canonical
+        weights = self.working_weight.__getitem__ if is_expected else self._observed_weight
+        return self.glm.design.gram_of(weights, self.glm.free)
+
+    def factor(self, *, observed: bool) -> Any:
+        observed = observed and not self.glm.distribution.is_canonical
+        if observed not in self._factors:
+            self._factors[observed] = newton.cholesky(self.information(observed=observed))
+        return self._factors[observed]
+
+    def _score_by_cell(self, chunks: Iterator[slice], effects: Floats) -> Floats:
+        glm, family = self.glm, self.glm.family
+        totals = np.zeros(len(effects) + 2)
+        for chunk in chunks:
+            predictor = np.zeros(chunk.stop - chunk.start) if glm.offset is None else glm.offset[chunk].copy()
+            glm.design.add_effects(chunk, effects, predictor)
+            self.mean[chunk] = mean = family.link.inverse(predictor)
+            if glm.distribution.link_can_stray and not glm.distribution.is_possible(mean).all():
+                return totals + np.nan
+            score = np.empty_like(mean)
+            slope = family.link.deriv(mean)
+            # That is what makes a link canonical, and it spares statsmodels' slower general power.
+            variance = np.abs(1 / slope) if glm.distribution.is_canonical else family.variance(mean)
+            totals[-2:] += kernels.working_values(
+                glm.endog[chunk], mean, glm.weight[chunk], slope, variance, score, self.working_weight[chunk]
+            )
+            glm.design.tabulate(chunk, score, totals)
+        return totals
+
+    def _observed_weight(self, chunk: slice) -> Floats:
+        link, variance, mean = self.glm.family.link, self.glm.family.variance, self.mean[chunk]
+        bend = variance.deriv(mean) / variance(mean) + link.deriv2(mean) / link.deriv(mean)
+        return np.asarray(self.working_weight[chunk] * (1 + (self.glm.endog[chunk] - mean) * bend))
+
+
+@dataclass(frozen=True)
+class Optimum:
+    coefficients: Floats
+    evaluation: Evaluation
+    """One negligible step short of the coefficients."""
+    last_step: Floats
+    iterations: int
+
+    @property
+    def deviance(self) -> float:
+        return max(self.evaluation.deviance - float(self.last_step @ self.evaluation.score), 0.0)
