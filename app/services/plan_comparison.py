@@ -17,6 +17,7 @@ from app.frozen import Frozen
 from app.rating.book import Book
 from app.rating.on_book import PlanOnBook
 from app.result import Result
+from app.services.datasets import list_datasets
 from app.services.naming import unused_name
 from app.services.plan_building import default_book
 from app.services.plans import book_of, open_plan
@@ -83,7 +84,8 @@ def open_comparison(workspace: Workspace, id: str, options: CompareOptions) -> C
         name = unused_name(plan.name, (each.name for each in plans))
         plans.append(replace(plan, name=name, known_book=book, current=None))
     doubts = {plan.name: why for plan in plans if (why := _why_not_held_out(workspace, plan, dataset, book))}
-    return ComparedPlans(plans[0], tuple(plans[1:]), dataset.name, dataset.roles.policy_id, doubts)
+    sealed_in = _sealed_in(workspace, [proposed, *others], dataset)
+    return ComparedPlans(plans[0], tuple(plans[1:]), dataset.name, dataset.roles.policy_id, doubts, sealed_in)
 
 
 def _book(workspace: Workspace, plans: Sequence[PlanOnBook], options: CompareOptions) -> Book:
@@ -98,6 +100,20 @@ def _book(workspace: Workspace, plans: Sequence[PlanOnBook], options: CompareOpt
     assert book
     book.check()
     return book
+
+
+def _sealed_in(workspace: Workspace, plans: Sequence[PlanOnBook], dataset: DatasetRecord) -> str | None:
+    """A plan's book with test rows, if it was prepared from this dataset before the split was made."""
+    if dataset.split:
+        return None
+    records = {record.id: record for record in list_datasets(workspace)}
+    for book in (plan.known_book for plan in plans if plan.known_book):
+        source = book.columns.dataset
+        while source in records and source != dataset.id:
+            source = records[source].source or ""
+        if source == dataset.id and book.data.part("test").rows:
+            return records[book.columns.dataset].name
+    return None
 
 
 def _why_not_held_out(workspace: Workspace, plan: PlanOnBook, dataset: DatasetRecord, book: Book) -> str:

@@ -43,6 +43,10 @@ def accuracy(subject: ComparedPlans) -> Result:
     book, plans = subject.book, subject.plans
     if not book.columns.losses:
         return _unjudged("Accuracy is not judged: the dataset has no column of losses.")
+    if subject.sealed_in:
+        return _unjudged(
+            f"Accuracy is not judged: these rows include the test rows of '{subject.sealed_in}'. Compare on that dataset."
+        )
     in_part, label = _fairest_rows(subject)
     rows = np.logical_and.reduce([in_part, book.exposure > 0, *map(is_rated, plans)])
     actual, exposure = book.losses[rows], book.exposure[rows]

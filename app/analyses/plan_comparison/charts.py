@@ -12,6 +12,7 @@ from app.charts.chart import (
     OBSERVED,
     PALETTE,
     Chart,
+    Trace,
     axis,
     bars,
     chart,
@@ -80,7 +81,7 @@ def _waterfall(table: Table) -> list[Chart]:
     shares = table.values("share")[1:-1]
     heights, places = [*shares, sum(shares)], list(range(len(shares) + 1))
     colours = [OBSERVED if share > 0 else ACCENT for share in shares] + [MUTED]
-    more = {"base": [0, *np.cumsum(shares)[:-1].tolist(), 0], "marker": {"color": colours}, "hoverinfo": "skip"}
+    more: Trace = {"base": [0, *np.cumsum(shares)[:-1].tolist(), 0], "marker": {"color": colours}, "hoverinfo": "skip"}
     more |= {"text": [show(height, "change") for height in heights], "textposition": "outside", "cliponaxis": False}
     steps = axis("", tickvals=places, ticktext=positions([*table.values("step")[1:-1], "Total"]), showgrid=False)
     change = axis("Change in total premium", tickformat="+.1~%")

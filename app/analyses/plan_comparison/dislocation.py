@@ -16,7 +16,7 @@ _EDGES = np.array([0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5])
 def dislocation(subject: ComparedPlans) -> Result:
     pair = subject.rerating
     change, overall = pair.change, pair.overall_change
-    rising, falling = np.mean(change > 0.1), np.mean(change < -0.1)
+    rising, falling = float(np.mean(change > 0.1)), float(np.mean(change < -0.1))
     figures = {
         heading("premium_change", "Total premium", "change"): overall,
         heading("share_up_10", "Rise over 10%", "percent"): rising,

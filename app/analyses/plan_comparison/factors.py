@@ -33,12 +33,13 @@ def factors(subject: ComparedPlans) -> Result:
             own.append((label, float(np.expm1(log_change))))
 
     for number, factor in enumerate(attribution.factors(), 1):
-        name, grouping, money = " × ".join(factor.columns), factor.grouping, weight * factor.log_change
+        name, grouping = " × ".join(factor.columns), factor.grouping
         left -= factor.log_change
-        steps[name] = float(money.sum())
+        steps[name] = float(weight @ factor.log_change)
         levels = grouping.level_of_code[grouping.codes[shown]]
         explain([f"{name} {grouping.labels[level]}" for level in levels], factor.log_change[shown])
-        moved = np.abs(money).sum() / pair.before.sum()
+        # About the factor's own mean change, so that the choice of base does not matter.
+        moved = weight @ np.abs(factor.log_change - steps[name] / weight.sum()) / pair.before.sum()
         status = _status(attribution, factor) if has_tables else "implied"
         listing.append({"factor": name, "status": status, "base": grouping.labels[factor.base], "moved": moved})
         level_tables[f"levels_{number}"] = _levels(pair, name, factor, attribution)
@@ -86,7 +87,7 @@ def _implied(pair: Rerating, left: Floats) -> Notice:
     gap = np.average(np.abs(np.expm1(left)), weights=pair.before)
     message = (
         "A premium column has no tables. Its relativities here are estimates, from a multiplicative model on the other "
-        f"plan's one-way tables, which leaves {show(gap, 'percent')} of the average premium unexplained. "
+        f"plan's one-way tables, which misses a policy's change by {show(gap, 'percent')} on average. "
         "Factors that only the premiums use cannot be seen."
     )
     return Notice(code="implied_relativities", message=message)
@@ -115,7 +116,9 @@ def _listing(rows: list[dict[str, Any]]) -> Table:
         heading("base", "Common base", "text"),
         heading("moved", "Premium moved", "percent"),
     ]
-    return table_of_rows("Factors", columns, rows, "Premium moved adds a factor's rises and falls without their signs.")
+    return table_of_rows(
+        "Factors", columns, rows, "Premium moved adds the rises and falls about a factor's mean change."
+    )
 
 
 def _levels(pair: Rerating, name: str, factor: FactorChange, attribution: Attribution) -> Table:

@@ -22,6 +22,8 @@ class ComparedPlans:
     policy_id: str | None
     not_held_out: Mapping[str, str]
     """By a plan's name, why the rows that judge it may have helped to fit it."""
+    sealed_in: str | None = None
+    """The name of a plan's own dataset, if it seals test rows that this one holds unmarked."""
 
     @property
     def plans(self) -> tuple[PlanOnBook, ...]:
@@ -37,5 +39,6 @@ class ComparedPlans:
 
     def remember(self, what: Hashable, compute: Callable[[], T]) -> T:
         plans = tuple((plan.id, plan.revision, plan.name) for plan in self.plans)
-        state = (plans, self.book.columns, self.dataset_name, self.policy_id, tuple(self.not_held_out.items()))
+        doubts = tuple(self.not_held_out.items())
+        state = (plans, self.book.columns, self.dataset_name, self.policy_id, doubts, self.sealed_in)
         return memory.remember(self.book.columns.dataset, ("compared plans", state, what), compute)
