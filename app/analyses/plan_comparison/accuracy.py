@@ -45,7 +45,7 @@ def accuracy(subject: ComparedPlans) -> Result:
         return _unjudged("Accuracy is not judged: the dataset has no column of losses.")
     if subject.sealed_in:
         return _unjudged(
-            f"Accuracy is not judged: these rows include the test rows of '{subject.sealed_in}'. Compare on that dataset."
+            f"Accuracy is not judged: these rows include the test rows of '{subject.sealed_in}'. Use that dataset."
         )
     in_part, label = _fairest_rows(subject)
     rows = np.logical_and.reduce([in_part, book.exposure > 0, *map(is_rated, plans)])
