@@ -65,7 +65,7 @@ def fit(
 
 @cli.command()
 def score(
-    model: Annotated[str, typer.Argument(help="A saved model's file, or the id of a model in the data folder.")],
+    model: Annotated[str, typer.Argument(help="A model's or a plan's JSON file, or its id in the data folder.")],
     data: Annotated[Path, _file("The rows to rate.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="A CSV or Parquet file.  [default: print CSV]")

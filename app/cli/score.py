@@ -1,14 +1,16 @@
 import sys
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 from rich.console import Console
 
-from app.errors import InvalidInput, counted
+from app.errors import InvalidInput, NotFound, counted
 from app.render.csv_file import frame_as_csv
 from app.render.terminal import print_notices
 from app.services.model_files import read_model
 from app.services.models import model_rater
+from app.services.plan_files import read_saved_plan
+from app.services.plans import plan_rater, rater_of_plan
 from app.services.scoring import Rater, rater_of, score_file
 from app.services.workspace import Workspace
 from app.settings import Settings
@@ -33,8 +35,12 @@ def score(model: str, data: Path, output: Path | None, settings: Settings) -> No
 
 def _rater(model: str, settings: Settings) -> Rater:
     if Path(model).is_file():
-        return rater_of(*read_model(Path(model)))
+        saved = read_saved_plan(Path(model))
+        return rater_of_plan(saved.plan) if saved else rater_of(*read_model(Path(model)))
     if not model.isalnum() or not settings.data_dir.is_dir():
-        raise InvalidInput(f"There is no file '{model}'.", "Give a saved model, or an id with its --data-dir.")
+        raise InvalidInput(f"There is no file '{model}'.", "Give a saved model or plan, or an id with its --data-dir.")
     with closing(Workspace(settings)) as workspace:
-        return model_rater(workspace, model)
+        for rater_by_id in (model_rater, plan_rater):
+            with suppress(NotFound):
+                return rater_by_id(workspace, model)
+    raise NotFound(f"There is no model or plan '{model}' in {settings.data_dir}.", "Check the id and --data-dir.")

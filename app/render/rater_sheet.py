@@ -1,0 +1,176 @@
+"""The workbook's rater: a risk's details, and live formulas that build its premium factor by factor."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from app.data.columns import MISSING, ColumnType
+from app.glm.terms.bands import Bands
+from app.glm.terms.factor import Factor
+from app.rating.levels import Value, bounds_of, has_missing_band, values_by_level
+from app.rating.manual import PRICING_ITEMS, derivations
+from app.rating.plan import RatingPlan
+from app.rating.tariff import PlacedTable, Tariff
+from app.result import Cell
+
+_STEP, _LEVEL, _FACTOR, _RUNNING, _WORKING = range(5)
+
+
+@dataclass(frozen=True)
+class AxisCells:
+    values: str
+    """A factor's values, or the bounds between bands."""
+    positions: str
+    labels: str
+
+
+@dataclass(frozen=True)
+class TableCells:
+    grid: str
+    relativities: list[str]
+    fallback: str
+    axes: list[AxisCells]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Where the other sheets hold the plan's numbers."""
+
+    amounts: dict[tuple[Cell, Cell], str] = field(default_factory=dict)
+    """By the manual's item, and the peril if it has one."""
+    tables: dict[str, TableCells] = field(default_factory=dict)
+
+
+def write_rater(sheet: Any, styles: dict[str, Any], name: str, plan: RatingPlan, cells: Cells) -> None:
+    sheet.hide_gridlines(2)
+    sheet.set_column(_STEP, _LEVEL, 34)
+    sheet.set_column(_FACTOR, _RUNNING, 14)
+    sheet.set_column(_WORKING, _WORKING + 1, 14, None, {"hidden": True, "level": 1})
+    sheet.write(0, 0, name, styles["title"])
+    sheet.write(1, 0, "Fill in the shaded cells. An empty one is a missing value. #N/A means no price.", styles["note"])
+    rater = _Rater(sheet, styles, plan.tariff, cells)
+    rater.write_inputs()
+    premium = rater.write_premium([rater.write_peril(index) for index in range(len(plan.tariff.perils))])
+    sheet.write(3, _STEP, "Premium per unit of exposure", styles["premium"])
+    sheet.write_formula(3, _LEVEL, f"={premium}", styles["premium"], "")
+    sheet.write_column(rater.row + 2, 0, derivations(plan), styles["note"])
+
+
+@dataclass
+class _Rater:
+    sheet: Any
+    styles: dict[str, Any]
+    tariff: Tariff
+    cells: Cells
+    row: int = 3
+    """The last that was written, from 0."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The cell that holds each column's value, tidied."""
+
+    def write_inputs(self) -> None:
+        self._head("Risk", "Value", "", "")
+        uses: dict[str, tuple[Factor | Bands, AxisCells]] = {}
+        for placed in self.tariff.tables():
+            for axis, found in zip(placed.table.axes, self.cells.tables[placed.key].axes, strict=True):
+                if axis.column not in uses or isinstance(axis, Factor):
+                    uses[axis.column] = axis, found
+        multipliers = {each.column for peril in self.tariff.perils for each in peril.offsets if each.scale != "link"}
+        for column in self.tariff.needed_columns:
+            self.row += 1
+            kind, use = self.tariff.column_types[column], uses.get(column)
+            self.sheet.write(self.row, _STEP, column)
+            start = _example(use[0], kind) if use else int(column in multipliers)
+            self.sheet.write(self.row, _LEVEL, start, self.styles[f"{kind} input"])
+            if use and isinstance(use[0], Factor):
+                choices = {"validate": "list", "source": f"={use[1].values}", "error_type": "warning"}
+                choices["error_message"] = "The table does not have this value."
+                self.sheet.data_validation(self.row, _LEVEL, self.row, _LEVEL, choices)
+            self.inputs[column] = self._formula(_WORKING, _tidied(f"B{self.row + 1}", kind))
+
+    def write_peril(self, index: int) -> str:
+        peril, amounts = self.tariff.perils[index], self.cells.amounts
+        self._head(peril.name, "Level", "Factor", "Running total")
+        total = self._step("Base rate", amounts["base_rate", peril.name])
+        for placed in self.tariff.tables():
+            if placed.peril == index:
+                total = self._times(placed.table.name, total, self._look_up(placed))
+        for offset in peril.offsets:
+            value = self.inputs[offset.column]
+            factor = f"EXP({value})" if offset.scale == "link" else f"IF({value}>0,{value},NA())"
+            total = self._times(offset.column, total, f"IF(ISNUMBER({value}),{factor},NA())")
+        return self._times("Large-loss loading", total, f"1+{amounts['large_loss_loading', peril.name]}")
+
+    def write_premium(self, costs: list[str]) -> str:
+        trend, fixed, variable, profit, minimum, step = (self.cells.amounts[item, None] for item in PRICING_ITEMS)
+        self._head("From loss cost to premium", "", "Factor", "Running total")
+        total = self._times("Trend", self._step("Loss cost", "+".join(costs)), trend)
+        total = self._step("Fixed expense", f"{total}+{fixed}")
+        total = self._times("Variable expense and profit", total, f"1/(1-{variable}-{profit})")
+        total = self._step("Minimum premium", f"MAX({total},{minimum})")
+        return self._step("Rounded", f"IF({step}>0,ROUND(INT({total}/{step}+0.5+1E-9)*{step},10),{total})", "total")
+
+    def _look_up(self, placed: PlacedTable) -> str:
+        """Writes the level on the next row, and gives the formula of its relativity."""
+        found, row = self.cells.tables[placed.key], self.row + 1
+        positions = []
+        for side, (axis, its) in enumerate(zip(placed.table.axes, found.axes, strict=True)):
+            formula = _position(axis, self.tariff.column_types[axis.column], its, self.inputs[axis.column])
+            positions.append(self._formula(_WORKING + side, formula, row=row))
+        is_lost = f"{'*'.join(positions)}=0"
+        labels = (f"INDEX({its.labels},{position})" for its, position in zip(found.axes, positions, strict=True))
+        level = '&" × "&'.join(labels)
+        self._formula(_LEVEL, f'IF({is_lost},"Not in the table",{level})', row=row)
+        fallback = found.fallback if placed.table.fallback else "NA()"
+        return f"IF({is_lost},{fallback},INDEX({found.grid},{','.join([*positions, '1'][:2])}))"
+
+    def _head(self, *titles: str) -> None:
+        self.row += 2
+        self.sheet.write_row(self.row, 0, titles, self.styles["head"])
+
+    def _step(self, title: str, running: str, style: str = "money") -> str:
+        self.row += 1
+        self.sheet.write(self.row, _STEP, title)
+        return self._formula(_RUNNING, running, style)
+
+    def _times(self, title: str, total: str, factor: str) -> str:
+        return self._step(title, f"{total}*{self._formula(_FACTOR, factor, 'factor', self.row + 1)}")
+
+    def _formula(self, column: int, formula: str, style: str = "", row: int | None = None) -> str:
+        row = self.row if row is None else row
+        # With no stored result, every spreadsheet works it out on opening, and none shows a false zero.
+        self.sheet.write_formula(row, column, f"={formula}", self.styles.get(style), "")
+        return f"{'ABCDEF'[column]}{row + 1}"
+
+
+def _example(axis: Factor | Bands, kind: ColumnType) -> Value:
+    """A value in the base level."""
+    if isinstance(axis, Factor):
+        return next(iter(values_by_level(axis, kind)[axis.base]), MISSING)
+    starts = bounds_of(axis.model_copy(update={"cuts": [axis.low, *axis.cuts]}), kind)
+    start = [*starts, MISSING][axis.base]
+    return max(start, date(1900, 3, 1)) if isinstance(start, date) else start
+
+
+def _folded(text: str) -> str:
+    return f'SUBSTITUTE(LOWER({text}),"ß","ss")'
+
+
+def _tidied(cell: str, kind: ColumnType) -> str:
+    if kind == "text":
+        # TRIM would also close up the spaces inside a level.
+        first, final = f"FIND(LEFT(TRIM({cell})),{cell})", f"RIGHT(TRIM({cell}))"
+        count = f'LEN({cell})-LEN(SUBSTITUTE({cell},{final},""))'
+        last = f"FIND(CHAR(9),SUBSTITUTE({cell},{final},CHAR(9),{count}))"
+        value = _folded(f"MID({cell},{first},{last}-{first}+1)")
+    else:
+        value = f"IF(ISNUMBER({cell}),{f'INT({cell})' if kind == 'date' else cell},NA())"
+    return f'IF(OR(TRIM({cell})="",EXACT({cell},"{MISSING}")),"{MISSING}",{value})'
+
+
+def _position(axis: Factor | Bands, kind: ColumnType, cells: AxisCells, value: str) -> str:
+    """From 1, or 0 for a value with no level. MATCH and COUNTIF would read a* as a pattern and <25 as a test."""
+    if isinstance(axis, Bands):
+        band = f"1+SUMPRODUCT(--({cells.values}<={value}))" if axis.cuts else "1"
+        return f"IF(ISTEXT({value}),{axis.width if has_missing_band(axis) else 0},IF(ISNUMBER({value}),{band},NA()))"
+    matches = f"EXACT({_folded(cells.values)},{value})" if kind == "text" else f"({cells.values}={value})"
+    return f"SUMPRODUCT({matches}*{cells.positions})"
