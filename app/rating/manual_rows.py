@@ -16,6 +16,7 @@ from app.result import Notice
 from app.settings import Limits
 
 _MOST_ROWS = 500_000
+_ASIDES = ("notes", "remark", "remarks", "comment", "comments", "description")
 _DOUBTS = {
     "ambiguous_numbers": (
         "The file does not show whether a mark such as that in 1,250 is decimal.",
@@ -69,7 +70,8 @@ def read_manual(path: Path, decimal: DecimalMark | None, limits: Limits) -> tupl
             elif pd.notna(cell):
                 rows[place].texts[name] = GUARD.sub("", cell)
     for header, places in reading.unreadable.items():
-        name = names[header]
+        if (name := names.get(header, "")) not in NUMBER_COLUMNS:
+            continue
         as_dates = read_file(path, options.replace(types=options.types | {header: "date"}), limits)
         _refuse_guess(as_dates, "ambiguous_dates")
         days = as_dates.frame[header]
@@ -98,7 +100,7 @@ def _types(names: dict[str, str]) -> dict[str, ColumnType]:
 
 def _names(reading: Reading) -> dict[str, str]:
     """The manual's name for each of the file's headers. A misspelt one, if ignored, would change prices."""
-    names = {header: _as_name(header) for header in reading.frame.columns}
+    names = {header: _as_name(header) for header in reading.frame.columns if _as_name(header) not in _ASIDES}
     remedy = f"Start from the template. A manual's columns are: {', '.join(COLUMNS)}."
     if "value" not in names.values():
         raise InvalidInput("The file is not a rate manual: it has no column 'value'.", remedy, field="file")

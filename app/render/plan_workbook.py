@@ -21,6 +21,7 @@ from app.render.rater_sheet import AxisCells, Cells, TableCells, write_rater
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
     "head": {"bold": True, "bottom": 1, "bg_color": "#F2F4F7"},
+    "head right": {"bold": True, "bottom": 1, "bg_color": "#F2F4F7", "align": "right"},
     "note": {"font_color": "#596372"},
     "factor": {"num_format": "0.0000", "align": "right"},
     "money": {"num_format": "#,##0.00", "align": "right"},
@@ -72,7 +73,8 @@ def _write_pricing(sheet: Any, styles: dict[str, Any], tariff: Tariff) -> Cells:
         cells.amounts[item, None] = _range(sheet, row, 1)
     sheet.write(3, 2, tariff.pricing.trend_source, styles["note"])
     top = len(PRICING_ITEMS) + 4
-    sheet.write_row(top, 0, ["Peril", "Base rate", "Large-loss loading"], styles["head"])
+    sheet.write(top, 0, "Peril", styles["head"])
+    sheet.write_row(top, 1, ["Base rate", "Large-loss loading"], styles["head right"])
     for row, peril in enumerate(tariff.perils, top + 1):
         sheet.write(row, 0, peril.name)
         for column, (item, style) in enumerate((("base_rate", "factor"), ("large_loss_loading", "share")), 1):
@@ -92,7 +94,8 @@ def _write_table(sheet: Any, styles: dict[str, Any], placed: PlacedTable, tariff
     sheet.write(0, 0, placed.key, styles["title"])
     sheet.write(1, 0, "Any other value")
     sheet.write(1, 1, table.fallback or "No price", styles["factor"])
-    sheet.write_row(_FIRST_ROW - 1, 0, [" \\ ".join(table.columns), *titles], styles["head"])
+    sheet.write(_FIRST_ROW - 1, 0, " \\ ".join(table.columns), styles["head"])
+    sheet.write_row(_FIRST_ROW - 1, 1, titles, styles["head right"])
     for place, level in enumerate(down.levels):
         sheet.write(_FIRST_ROW + place, 0, level)
         sheet.write_row(_FIRST_ROW + place, 1, table.relativities[place * width :][:width], styles["factor"])

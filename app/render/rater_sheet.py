@@ -43,7 +43,7 @@ class Cells:
 
 def write_rater(sheet: Any, styles: dict[str, Any], name: str, plan: RatingPlan, cells: Cells) -> None:
     sheet.hide_gridlines(2)
-    sheet.set_column(_STEP, _LEVEL, 34)
+    sheet.set_column(_STEP, _LEVEL, 38)
     sheet.set_column(_FACTOR, _RUNNING, 14)
     sheet.set_column(_WORKING, _WORKING + 1, 14, None, {"hidden": True, "level": 1})
     sheet.write(0, 0, name, styles["title"])
@@ -125,7 +125,8 @@ class _Rater:
 
     def _head(self, *titles: str) -> None:
         self.row += 2
-        self.sheet.write_row(self.row, 0, titles, self.styles["head"])
+        self.sheet.write_row(self.row, _STEP, titles[:_FACTOR], self.styles["head"])
+        self.sheet.write_row(self.row, _FACTOR, titles[_FACTOR:], self.styles["head right"])
 
     def _step(self, title: str, running: str, style: str = "money") -> str:
         self.row += 1

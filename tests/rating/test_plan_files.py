@@ -97,7 +97,7 @@ def built(api, dataset):
     terms = [{"column": "area", "kind": "factor"}, {"column": "decade", "kind": "bands", "cuts": [3, 5]}]
     frequency = api.fit(book, terms=terms)
     severity = api.fit(book, family="gamma", response="claim_amount", exposure="claim_count")
-    current = imported(api, b"item,value\nbase_rate,300\n", dataset=book["id"])
+    current = imported(api, b"item,value,Remarks\nbase_rate,300,Flat\n", dataset=book["id"])
     plan = api.post("/plans", {"models": [frequency["id"], severity["id"]], "current": current["id"], "balance": True})
     override = {"kind": "override", "table": "area", "relativities": {"South": 1.25}, "reason": "<b>=Rivals</b>"}
     return api.post(f"/plans/{plan['id']}/edits", override, 200)
