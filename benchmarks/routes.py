@@ -88,9 +88,7 @@ class Tour:
             copy = write("POST", f"/{kind}/{{id}}/copy", id)
             write("PATCH", f"/{kind}/{{id}}", copy, {"name": "Copy"})
             write("DELETE", f"/{kind}/{{id}}", copy)
-        job = write("POST", "/datasets/rows", body={"rows": [self.row]}, headers={"Prefer": "respond-async"})
-        if self.server.client.get(f"/api/v1/jobs/{job}").is_error:
-            job = self.server.call("GET", f"/datasets/{raw}/preview", headers={"Prefer": "respond-async"})["id"]
+        job = self.server.call("GET", f"/datasets/{dataset}/preview", headers={"Prefer": "respond-async"})["id"]
         write("DELETE", "/jobs/{id}", job)
         self.ids = {"datasets": [dataset, raw], "models": models, "plans": [plan], "jobs": [job]}
 

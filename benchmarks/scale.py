@@ -26,7 +26,5 @@ def main(millions: Sequence[int]) -> None:
                 seconds, _ = timed(server.fit, dataset, FREQUENCY | {"terms": USUAL_TERMS})
                 first = first or seconds
                 memory = peak_gigabytes(server.process_id)
-        print(
-            f"{size:3} million rows: upload {uploading:6.1f} s, fit {seconds:6.2f} s ({seconds / first:.1f} ×), peak {memory:.2f} GB",
-            flush=True,
-        )
+        fit = f"fit {seconds:6.2f} s ({seconds / first:.1f} ×)"
+        print(f"{size:3} million rows: upload {uploading:6.1f} s, {fit}, peak {memory:.2f} GB", flush=True)

@@ -56,9 +56,8 @@ def _report(server: Server, dataset: str, book: pd.DataFrame, glum: float) -> No
         quotes = [timed(server.call, "POST", f"/plans/{plan}/quote", json={"rows": [row]})[0] for row in rows]
         pages = [timed(server.client.get, f"/models/{frequency}/relativities")[0] for _ in range(20)]
         for name, times in (("A quote", quotes), ("A page seen before", pages)):
-            print(
-                f"  {f'{name}, {when}':44}{1000 * median(times):8.1f} ms; 95% within {1000 * quantiles(times, n=20)[-1]:.1f} ms"
-            )
+            label, usual, slow = f"{name}, {when}", median(times), quantiles(times, n=20)[-1]
+            print(f"  {label:44}{1000 * usual:8.1f} ms; 95% within {1000 * slow:.1f} ms")
 
     latencies("alone")
     stop = Event()

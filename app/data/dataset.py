@@ -78,6 +78,14 @@ class Dataset:
         wanted = self.types if names is None else names
         return pd.DataFrame({name: self.series(name) for name in wanted}, index=pd.RangeIndex(self.rows), copy=False)
 
+    def with_columns(self, added: Mapping[str, "pd.Series[Any]"]) -> "Dataset":
+        def load(name: str) -> "pd.Series[Any]":
+            return added[name].reset_index(drop=True) if name in added else self.series(name)
+
+        return Dataset(
+            self.types | {name: type_of(column) for name, column in added.items()}, self.rows, load, split=self.split
+        )
+
     def row_numbers(self, positions: Positions) -> Positions:
         """Where these rows stand in the whole dataset, counting from 1."""
         return positions + 1

@@ -16,7 +16,7 @@ from app.glm.terms.term import spans_of
 from app.rating.book import Book
 from app.rating.plan import RatingPlan
 from app.rating.tables import RateTable
-from app.rating.tariff import Tariff
+from app.rating.tariff import Peril, Tariff
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,9 @@ class PlanOnBook:
         """The current plan's, at this table's levels and against its base. NaN for a level with no exposure."""
         current = self.required_current()
         if not isinstance(current.plan.selected, Tariff):
-            implied = self.book.data.remember(("implied", self.id, current.id), self._implied_by_premiums)
+            peril = next(each for each in self.plan.tariff.perils if table in each.tables)
+            key = ("implied", self.id, peril.name, current.id, self.book.columns)
+            implied = self.book.data.remember(key, lambda: self._implied_by_premiums(peril))
             return implied.get(table.columns, np.full(len(table.relativities), np.nan))
         # Each row's relativity on these columns alone, the perils weighted by their cost.
         costs = [peril.loss_cost(current.data) for peril in current.plan.tariff.perils]
@@ -92,16 +94,10 @@ class PlanOnBook:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray(total / exposure / (total[table.base] / exposure[table.base]))
 
-    def _implied_by_premiums(self) -> dict[tuple[str, ...], Floats]:
+    def _implied_by_premiums(self, peril: Peril) -> dict[tuple[str, ...], Floats]:
         """Premiums come with no tables, so a multiplicative model on this plan's levels recovers them."""
         rates, exposure = self.required_current().rates, self.book.exposure
-        axes = list(
-            {
-                placed.table.columns: placed.table.axes[0]
-                for placed in self.plan.tariff.tables()
-                if len(placed.table.axes) == 1
-            }.values()
-        )
+        axes = [table.axes[0] for table in peril.tables if len(table.axes) == 1]
         usable = ~np.isnan(rates) & (exposure > 0)
         for axis in axes:
             usable &= axis.grouping(self.data).levels() >= 0

@@ -106,8 +106,7 @@ class RatingPlan(Frozen):
         derivation = self.preparation.derivation(needed, data.types)
         for column in (source for sources in derivation.sources.values() for source in sources):
             data.require(column, "dataset")
-        given = [column for column in data.types if column in needed or column in self.preparation.types]
-        return Dataset.of(derivation.run(data.frame(given)))
+        return derivation.run(data)
 
     def rates(self, data: Dataset) -> Floats:
         """Premium per unit of exposure. NaN where a row cannot be rated."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from app.analyses.model.subject import ModelOnData
 from app.data.dataset import Dataset
@@ -34,14 +35,14 @@ def fit_file(data: Path, spec_file: Path) -> tuple[ModelOnData, list[Notice]]:
 
 def model_as_json(model: FittedModel, preparation: ScoringSteps) -> str:
     content = {**model.model_dump(mode="json"), "covariance": model.covariance.tolist()}
-    return json.dumps(
+    return to_json(
         {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             **content,
             "preparation": preparation.model_dump(mode="json"),
         }
-    )
+    ).decode()
 
 
 def read_model(file: Path) -> tuple[FittedModel, ScoringSteps]:

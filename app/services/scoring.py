@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.data.columns import ColumnType, Floats, level_key
+from app.data.columns import ColumnType, Floats, Positions, level_key
 from app.data.dataset import Dataset
 from app.data.preparation.scoring import Derivation, ScoringSteps
 from app.data.reading.files import read_file
 from app.data.reading.options import ReadOptions
 from app.data.reading.reading import Reading
 from app.data.reading.rows import read_rows
+from app.data.single_row import SingleRow
 from app.errors import InvalidInput, listed, unknown_name
 from app.glm.fitted import FittedModel
 from app.glm.predict import predict
@@ -65,9 +66,16 @@ def score_rows(
         Remark(np.flatnonzero([name not in row for row in rows]), f"The row has no {rater.wants(name)}.", is_error=True)
         for needed in rater.needed
         for name in derivation.sources[needed]
+        if not all(name in row for row in rows)
     ]
     lacking = {name: rater.types[name] for name, sources in derivation.sources.items() if sources == [name]}
-    data, prediction, expected = _score(rater, derivation, read_rows(rows, lacking | given), len(rows), absent)
+    data: Dataset | None = SingleRow.if_plain(rows[0], lacking | given) if len(rows) == 1 else None
+    unreadable: Mapping[str, Positions] = {}
+    if data is None:
+        reading = read_rows(rows, lacking | given)
+        data, unreadable = Dataset.of(reading.frame.reindex(range(len(rows)))), reading.unreadable
+    data = derivation.run(data)
+    prediction, expected = _score(rater, derivation, data, unreadable, absent)
     errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
     replies: list[dict[str, Any]] = []
     build_ups = explain(data) if explain else None
@@ -93,7 +101,7 @@ def score_file(rater: Rater, path: Path, limits: Limits | None = None) -> Scored
     for name in (source for needed in rater.needed for source in derivation.sources[needed] if source not in frame):
         remedy = unknown_name("column", name, frame.columns).remedy
         raise InvalidInput(f"The file has no column {rater.wants(name)}, which rating needs.", remedy, field="file")
-    _, prediction, expected = _score(rater, derivation, reading, len(frame), [])
+    prediction, expected = _score(rater, derivation, derivation.run(Dataset.of(frame)), reading.unreadable, [])
     errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
     added: dict[str, Any] = {"rate": prediction.rate} | ({} if np.isnan(expected).all() else {"expected": expected})
     added |= {"error": pd.Series(errors, dtype="str"), "note": pd.Series(notes, dtype="str")}
@@ -118,24 +126,25 @@ def _read_for(rater: Rater, path: Path, limits: Limits | None) -> Reading:
 
 
 def _score(
-    rater: Rater, derivation: Derivation, reading: Reading, rows: int, remarks: list[Remark]
-) -> tuple[Dataset, Prediction, Floats]:
-    data = Dataset.of(derivation.run(reading.frame.reindex(range(rows))))
-    prediction = rater.predict(data).with_remarks([*remarks, *_reading_remarks(rater, derivation, reading, data)])
+    rater: Rater, derivation: Derivation, data: Dataset, unreadable: Mapping[str, Positions], remarks: list[Remark]
+) -> tuple[Prediction, Floats]:
+    prediction = rater.predict(data).with_remarks([*remarks, *_reading_remarks(rater, derivation, unreadable, data)])
     exposure = (
-        data.numbers(rater.exposure) if rater.exposure and rater.exposure in data.types else np.full(rows, np.nan)
+        data.numbers(rater.exposure) if rater.exposure and rater.exposure in data.types else np.full(data.rows, np.nan)
     )
     negative = Remark(np.flatnonzero(exposure < 0), f"'{rater.exposure}' is negative.", is_error=True)
     prediction = prediction.with_remarks([negative])
-    return data, prediction, prediction.rate * exposure
+    return prediction, prediction.rate * exposure
 
 
-def _reading_remarks(rater: Rater, derivation: Derivation, reading: Reading, data: Dataset) -> Iterator[Remark]:
+def _reading_remarks(
+    rater: Rater, derivation: Derivation, unreadable: Mapping[str, Positions], data: Dataset
+) -> Iterator[Remark]:
     for name, sources in derivation.sources.items():
         for source in sources:
-            if source in reading.unreadable:
+            if source in unreadable:
                 message = f"'{source}' cannot be read as a {rater.readable[source]}."
-                yield Remark(reading.unreadable[source], message, is_error=True)
+                yield Remark(unreadable[source], message, is_error=True)
         if sources != [name] and name in rater.needed:
             message = (
                 f"'{name}' could not be worked out from {listed(dict.fromkeys(sources))}, and is rated as missing."

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import bindparam, func, select, update
 
 from app import memory
 from app.errors import Conflict
@@ -11,6 +11,8 @@ from app.frozen import Frozen
 from app.rating.plan import RatingPlan
 from app.store.database import Sessions, require
 from app.store.schema import PlanRow, new_id, now
+
+_STATE = select(PlanRow.revision, PlanRow.name).where(PlanRow.id == bindparam("id"))
 
 
 class PlanRecord(Frozen):
@@ -43,8 +45,12 @@ class PlanStore:
         return self.get(id)
 
     def get(self, id: str) -> PlanRecord:
+        """Every quote asks, so only what can change is read each time."""
         with self._sessions() as session:
-            return _record(require(session, PlanRow, id, "plan"))
+            state = session.connection().execute(_STATE, {"id": id}).first()
+            return memory.remember(
+                id, ("record", state and tuple(state)), lambda: _record(require(session, PlanRow, id, "plan"))
+            )
 
     def all(self) -> list[PlanRecord]:
         with self._sessions() as session:

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from app.data.columns import ColumnType
 from app.data.dataset import Dataset
 from app.data.preparation.catalogue import AnyStep
@@ -17,11 +15,12 @@ class Derivation:
     sources: dict[str, list[str]]
     """For each wanted column, the given columns that it comes from: itself, unless a step makes it."""
 
-    def run(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def run(self, data: Dataset) -> Dataset:
         for step in self.steps:
-            made = step.columns_for_scoring(Dataset.of(frame))
-            frame = frame.assign(**{name: column.array for name, column in made.items() if name not in frame})
-        return frame
+            data = data.with_columns(
+                {name: column for name, column in step.columns_for_scoring(data).items() if name not in data.types}
+            )
+        return data
 
 
 class ScoringSteps(Frozen):
