@@ -4,12 +4,12 @@ import argparse
 import os
 import platform
 
-from benchmarks import fits, routes, scale, upload, workbench
+from benchmarks import fits, lasso, routes, scale, upload, workbench
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="fits, workbench, routes, scale or upload; all unless given")
+    parser.add_argument("parts", nargs="*", help="fits, workbench, lasso, routes, scale or upload; all unless given")
     parser.add_argument(
         "--book", nargs=2, action="append", default=[], metavar=("DATA", "SPEC"), help="a book of your own, for fits"
     )
@@ -20,6 +20,7 @@ def main() -> None:
     parts = {
         "fits": lambda: fits.main(given.book, given.shape, given.repeats),
         "workbench": workbench.main,
+        "lasso": lasso.main,
         "routes": routes.main,
         "scale": lambda: scale.main(given.millions),
         "upload": upload.main,

@@ -45,7 +45,7 @@ def level_chart(term: str, table: Table) -> Chart:
         traces = [
             _rate(table, x, "observed", line),
             _rate(table, x, "fitted", line),
-            line(f"{label}, 95% interval", x, effect, error_y=error_bars(effect, lower, upper)),
+            line(label + ", 95% interval" * any(lower), x, effect, error_y=error_bars(effect, lower, upper)),
         ]
     # The workbench finds each point's row of the table by these.
     return _assemble(term, table, x, traces, level_axis(title, x), meta={"levels": x})

@@ -17,7 +17,7 @@ def at_estimates(model: FittedModel, observations: Observations) -> Evaluation:
     Rows of a level with no claims, which the fit predicts exactly in the limit, have a `glm.weight` of zero.
     """
     coefficients = model.fitted_coefficients
-    if "no_claims" in model.statuses:
+    if "no_claims" in model.statuses and not model.spec.is_penalised:
         return estimate(observations, model.distribution, model.terms, coefficients).optimum.evaluation
     rows, free = working_rows(observations, model.distribution), np.equal(model.statuses, "estimated")
     design = design_of(observations.data, model.terms)

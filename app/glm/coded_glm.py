@@ -6,6 +6,7 @@ This is the engine's one import of statsmodels. Reach it through `families.libra
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from statsmodels.base.model import LikelihoodModel, LikelihoodModelResults
 from statsmodels.genmod import families
 from statsmodels.genmod.families import links
@@ -68,14 +69,16 @@ class CodedGLM(LikelihoodModel):  # type: ignore[misc]
     def solve(self, start: Evaluation, tolerance: float, factor: Any = None) -> Optimum:
         found: list[Any] = []
 
-        def damped_newton(*_: Any, **__: Any) -> tuple[Floats, Any]:
+        def descend() -> Any:
             found.extend(newton.minimise(start, tolerance, factor))
-            return found[0].params + found[1], {"converged": True}
+            return found[0].params + found[1]
 
-        fit = self.fit(
-            start.params, "damped_newton", skip_hessian=True, extra_fit_funcs={"damped_newton": damped_newton}
-        )
-        return Optimum(self.with_held(fit.params), *found)
+        return Optimum(self.with_held(self.fit_by(start.params, descend)), *found)
+
+    def fit_by(self, start: Floats, descend: Callable[[], Floats]) -> Floats:
+        """`descend` is Newton's method, with a plain step or a penalised one. It raises unless it converges."""
+        solvers = {"damped_newton": lambda *_, **__: (descend(), {"converged": True})}
+        return np.asarray(self.fit(start, "damped_newton", skip_hessian=True, extra_fit_funcs=solvers).params)
 
     def with_held(self, params: Floats) -> Floats:
         coefficients = self.held.copy()

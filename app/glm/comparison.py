@@ -53,6 +53,7 @@ def nested_test(first: FittedModel, second: FittedModel, observations: Observati
     df = larger.fit.parameters - smaller.fit.parameters
     fields = ("family", "link_name", "offsets", "power", "alpha")
     is_alike = all(getattr(first.spec, name) == getattr(second.spec, name) for name in fields)
+    is_alike = is_alike and not (first.spec.is_penalised or second.spec.is_penalised)
     if not (df and is_alike and have_same_target(first, second) and _lies_within(smaller, larger, observations)):
         return None
     if larger.spec.is_shape_estimated:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations_with_replacement
 from math import isqrt, prod
 from typing import Any
 
@@ -139,6 +140,31 @@ class Design:
 
     def gram_of(self, weights_of: Callable[[slice], Floats], columns: Flags) -> Floats:
         """X'WX for some columns, with the weights made a chunk at a time."""
+        return self._gram_from(self._cross_totals(weights_of), np.flatnonzero(columns))
+
+    def bordered_gram(
+        self, weights_of: Callable[[slice], Floats], columns: Positions, levels: Positions
+    ) -> tuple[Floats, Floats, Floats]:
+        """X'WX in three parts: of the columns, of one large factor's levels with them, and the levels' diagonal."""
+        totals, sizes = self._cross_totals(weights_of), self._sizes
+        border, diagonal = np.zeros((len(levels), len(columns))), np.zeros(len(levels))
+        if len(levels):
+            ends, of_levels, of_columns = np.cumsum(sizes), self._lookup[:, levels].T.tocsr(), self._lookup[:, columns]
+            cells = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
+            own, start = int(np.searchsorted(ends, of_levels.indices[0], side="right")), 0
+            crossed = np.zeros((sizes[own], len(columns)))
+            for left, right in combinations_with_replacement(range(len(sizes)), 2):
+                table = totals[start : (start := start + sizes[right] * (1 if left == right else sizes[left]))]
+                if left == right == own:
+                    diagonal = of_levels[:, cells[own]] @ table
+                    crossed += of_columns[cells[own]].multiply(table[:, np.newaxis]).toarray()
+                elif own in (left, right):
+                    table = table.reshape(sizes[left], sizes[right])
+                    crossed += (table if left == own else table.T) @ of_columns[cells[left + right - own]]
+            border = np.ascontiguousarray(of_levels[:, cells[own]] @ crossed)
+        return self._gram_from(totals, columns), border, diagonal
+
+    def _cross_totals(self, weights_of: Callable[[slice], Floats]) -> Floats:
         sizes = self._sizes
 
         def work(chunks: Iterator[slice]) -> Floats:
@@ -147,11 +173,12 @@ class Design:
                 kernels.cross_tabulate(*self._strands, chunk.start, weights_of(chunk), totals)
             return totals
 
-        lookup = self._lookup[:, np.flatnonzero(columns)]
+        return self.sum_over_rows(work)
+
+    def _gram_from(self, totals: Floats, columns: Positions) -> Floats:
+        lookup = self._lookup[:, columns]
         row_starts, places = lookup.indptr.astype(np.intp), lookup.indices.astype(np.intp)
-        return kernels.gram_from_tables(
-            sizes, self.sum_over_rows(work), row_starts, places, lookup.data, lookup.shape[1]
-        )
+        return kernels.gram_from_tables(self._sizes, totals, row_starts, places, lookup.data, len(columns))
 
 
 def _packs(blocks: list[Block], rows: int) -> list[list[Block]]:

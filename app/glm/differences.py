@@ -52,10 +52,12 @@ def _term_differences(old: TermSpec, new: TermSpec) -> Iterator[str]:
             )
         elif field in ("cuts", "knots") and None not in (before, after):
             yield f"{name}: {_moves(field[:-1], before, after)}"
+        elif field == "fused":
+            yield f"{name}: {'now' if after else 'no longer'} fused"
         elif field == "control":
             yield f"{name}: {'now' if after else 'no longer'} a control"
         else:
-            unset = "none" if field == "transform" else "automatic"
+            unset = "automatic" if field in ("base", "cuts", "knots") else "none"
             yield f"{name}: {field} {_in_words(before, unset)} → {_in_words(after, unset)}"
 
 

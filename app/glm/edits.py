@@ -10,6 +10,7 @@ from app.errors import InvalidInput, invalid_fields, listed
 from app.frozen import Frozen
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
+from app.glm.penalties.settling import settled_terms
 from app.glm.proposal import candidate
 from app.glm.spec import ModelSpec
 from app.glm.terms.bands import Bands
@@ -74,6 +75,17 @@ class DropTerm(_Edit):
     def spec_changes(self, model: FittedModel, observations: Observations) -> dict[str, Any]:
         model.term_named(self.term, "term")
         return {"terms": [term for term in model.spec.terms if self.term not in (term.title, *term.builds_on)]}
+
+
+class Settle(_Edit):
+    """Keeps the terms, cuts and groups that a penalty chose, and refits them without it."""
+
+    kind: Literal["settle"] = "settle"
+
+    def spec_changes(self, model: FittedModel, observations: Observations) -> dict[str, Any]:
+        if not model.spec.is_penalised:
+            raise InvalidInput("The model has no penalty, so there is nothing to settle.")
+        return {"terms": settled_terms(model), "penalty": None}
 
 
 class _TermEdit(_Edit):
@@ -207,6 +219,6 @@ def _with_surviving_bands(fields: dict[str, Any], old: Term, observations: Obser
 
 
 Edit = Annotated[
-    Change | AddTerm | DropTerm | ChangeTerm | Group | Ungroup | SetBase | Fix, Field(discriminator="kind")
+    Change | AddTerm | DropTerm | Settle | ChangeTerm | Group | Ungroup | SetBase | Fix, Field(discriminator="kind")
 ]
 EDIT_KINDS: dict[str, type[Frozen]] = {edit.model_fields["kind"].default: edit for edit in get_args(get_args(Edit)[0])}

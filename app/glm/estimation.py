@@ -56,14 +56,13 @@ def estimate(
     for_deviance_only: bool = False,
 ) -> Estimate:
     design, rows = design_of(observations.data, terms), working_rows(observations, distribution)
-    held, statuses = _held_coefficients(terms, distribution, design.width)
+    held, statuses = held_coefficients(terms, distribution, design.width)
     open_to_fit = statuses == "estimated"
     empty = empty_cells(observations, distribution, terms, statuses)
     statuses[empty.coefficients] = "no_claims"
     candidates, in_limit = open_to_fit & ~empty.coefficients, empty.rows
     first_guess = starting_coefficients(observations, distribution, terms) if start is None else start
-    # Small books are fitted closer, since there one standard error is a large change of price.
-    tolerance = min(1e-15 * design.rows, 1e-8) * (1e4 if for_deviance_only else 1)
+    tolerance = tolerance_for(design.rows) * (1e4 if for_deviance_only else 1)
 
     def evaluate(free: Flags) -> Evaluation:
         weight = rows.weight if in_limit is None else np.where(in_limit, 0.0, rows.weight)
@@ -95,7 +94,21 @@ def estimate(
     return Estimate(outcome, statuses.tolist(), parameters, in_limit, empty.coefficients)
 
 
-def _held_coefficients(terms: Sequence[Term], distribution: Distribution, width: int) -> tuple[Floats, Statuses]:
+def tolerance_for(rows: int) -> float:
+    """Small books are fitted closer, since there one standard error is a large change of price."""
+    return min(1e-15 * rows, 1e-8)
+
+
+def priced(terms: Sequence[Term], estimates: Floats, unused: Flags) -> Floats:
+    """With a stand-in for each level that has no claims."""
+    coefficients = estimates.copy()
+    for term, span in zip(terms, spans_of(terms), strict=True):
+        for index in np.flatnonzero(unused[span]).tolist():
+            coefficients[span.start + index] = term.stand_in(index, estimates[span], (~unused[span]).tolist())
+    return coefficients
+
+
+def held_coefficients(terms: Sequence[Term], distribution: Distribution, width: int) -> tuple[Floats, Statuses]:
     held, statuses = np.zeros(width), np.full(width, "estimated", dtype=object)
     for term, span in zip(terms, spans_of(terms), strict=True):
         for index, (status, value) in term.held(distribution.is_multiplicative).items():

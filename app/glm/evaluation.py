@@ -1,6 +1,6 @@
 """What the rows say about one set of a GLM's parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -43,10 +43,13 @@ class Evaluation:
             self._deviance = float(glm.design.sum_over_rows(work)[0])
         return self._deviance
 
-    def information(self, *, observed: bool) -> Floats:
+    def weights(self, *, observed: bool) -> Callable[[slice], Floats]:
+        """Each row's share of the information, a chunk at a time."""
         is_expected = not observed or self.glm.distribution.is_canonical
-        weights = self.working_weight.__getitem__ if is_expected else self._observed_weight
-        return self.glm.design.gram_of(weights, self.glm.free)
+        return self.working_weight.__getitem__ if is_expected else self._observed_weight
+
+    def information(self, *, observed: bool) -> Floats:
+        return self.glm.design.gram_of(self.weights(observed=observed), self.glm.free)
 
     def factor(self, *, observed: bool) -> Any:
         observed = observed and not self.glm.distribution.is_canonical

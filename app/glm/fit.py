@@ -8,11 +8,13 @@ from scipy import linalg
 from app.data.columns import Floats
 from app.data.dataset import Dataset
 from app.errors import FitFailed, InvalidInput, counted, listed
-from app.glm.estimation import Estimate, estimate
+from app.glm.estimation import Estimate, estimate, priced
 from app.glm.families import Distribution
 from app.glm.fitted import FitSummary, FittedModel
 from app.glm.notices import fit_notices
 from app.glm.observations import Observations, observe
+from app.glm.penalties.fitting import PenalisedFit
+from app.glm.penalties.layout import widest_block
 from app.glm.shape import PowerProfile, estimate_alpha
 from app.glm.spec import ModelSpec
 from app.glm.starting import carried_over
@@ -30,10 +32,13 @@ def fit_observations(observations: Observations, spec: ModelSpec, earlier: Fitte
     _require_something_to_fit(observations, spec)
     terms = learn_terms(observations, spec)
     start = start_from(earlier, observations, terms) if earlier and _is_alike(earlier.spec, spec) else None
-    distribution, start = _settle_shape(observations, spec, terms, start, earlier)
-    found = estimate(observations, distribution, terms, start)
-    summary = _summarise(observations, distribution, found)
-    coefficients = _priced(terms, found)
+    if spec.is_penalised:
+        found, spreads = _penalised_estimate(observations, spec, terms, earlier)
+    else:
+        distribution, start = _settle_shape(observations, spec, terms, start, earlier)
+        found, spreads = estimate(observations, distribution, terms, start), {}
+    summary = _summarise(observations, found.optimum.evaluation.glm.distribution, found).replace(spreads=spreads)
+    coefficients = priced(terms, found.optimum.coefficients, found.unused)
     _refuse_prices_near_zero(terms, found, coefficients)
     coefficients[0] += np.log(summary.retransformation or 1)
     columns = [column for term in terms for column in term.columns] + [offset.column for offset in spec.offsets]
@@ -44,11 +49,26 @@ def fit_observations(observations: Observations, spec: ModelSpec, earlier: Fitte
             "terms": terms,
             "coefficients": coefficients.tolist(),
             "statuses": found.statuses,
-            "covariance": _covariance(found, summary.dispersion),
+            "covariance": np.zeros((0, 0)) if spec.is_penalised else _covariance(found, summary.dispersion),
             "fit": summary,
             "notices": fit_notices(observations, spec, terms, found),
         }
     )
+
+
+def _penalised_estimate(
+    observations: Observations, spec: ModelSpec, terms: Sequence[Term], earlier: FittedModel | None
+) -> tuple[Estimate, dict[str, float]]:
+    # A power or alpha is estimated without the penalty, on the terms that need none.
+    plain = [
+        term
+        for term in terms
+        if getattr(term, "credibility", None) is None and term is not widest_block(terms, spec.has_penalty)
+    ]
+    distribution, _ = _settle_shape(observations, spec, plain, None, earlier)
+    fit = PenalisedFit(observations, distribution, terms, has_penalty=spec.has_penalty)
+    fit.solve_with_spreads(*((spec.penalty.alpha, spec.penalty.strength) if spec.penalty else (0, 0)))
+    return fit.estimate(), {terms[index].name: spread for index, spread in fit.spreads.items()}
 
 
 def start_from(earlier: FittedModel, observations: Observations, terms: Sequence[Term]) -> Floats | None:
@@ -97,6 +117,8 @@ def learn_terms(observations: Observations, spec: ModelSpec) -> list[Term]:
         for index in range(len(spec.terms))
     ]
     counts = [term.width - len(term.held(spec.link_name in ("log", "logit"))) for term in terms]
+    block = widest_block(terms, spec.has_penalty)
+    counts = [0 if term is block else count for term, count in zip(terms, counts, strict=True)]
     if 1 + sum(counts) > MOST_PARAMETERS:
         raise too_many_parameters(terms[int(np.argmax(counts))].name, 1 + sum(counts))
     return terms
@@ -177,15 +199,6 @@ def _covariance(found: Estimate, dispersion: float) -> Floats:
     inverse *= dispersion
     places = np.cumsum(evaluation.glm.free) * evaluation.glm.free
     return inverse.take(places, 0).take(places, 1)
-
-
-def _priced(terms: Sequence[Term], found: Estimate) -> Floats:
-    coefficients = found.optimum.coefficients.copy()
-    for term, span in zip(terms, spans_of(terms), strict=True):
-        has_estimate = (~found.unused[span]).tolist()
-        for index in np.flatnonzero(found.unused[span]).tolist():
-            coefficients[span.start + index] = term.stand_in(index, found.optimum.coefficients[span], has_estimate)
-    return coefficients
 
 
 def _refuse_prices_near_zero(terms: Sequence[Term], found: Estimate, coefficients: Floats) -> None:

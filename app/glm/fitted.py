@@ -32,6 +32,8 @@ class FitSummary(Frozen):
     alpha: float | None = None
     retransformation: float | None = None
     """For a lognormal model, the factor from the exponential of the fitted log to the mean. The base rate has it."""
+    spreads: dict[str, float] = Field(default_factory=dict)
+    """For each term with credibility, the standard deviation of its levels' true effects."""
     iterations: int
     left_out: list[LeftOut]
 
@@ -58,7 +60,7 @@ class FittedModel(Frozen):
     """The intercept, then each term's. A level with no claims holds the value at which it is priced."""
     statuses: list[Status]
     covariance: np.ndarray[Any, Any] = Field(exclude=True, repr=False)
-    """Of the coefficients, dispersion included. Zero where one is not estimated."""
+    """Of the coefficients, dispersion included. Zero where one is not estimated; empty under a penalty."""
     fit: FitSummary
     notices: list[Notice]
 
@@ -91,6 +93,10 @@ class FittedModel(Frozen):
 
     def infer(self, span: slice | Positions, contrasts: Floats | None = None) -> Inference:
         """For a term's coefficients, or for the combinations of them in the rows of `contrasts`."""
+        if self.spec.is_penalised:
+            found = np.array(self.coefficients)[span]
+            found = found if contrasts is None else contrasts @ found
+            return Inference(found, *np.full((4, len(found)), np.nan))
         estimates, covariance = np.array(self.coefficients)[span], self.covariance[span][:, span]
         if contrasts is not None:
             estimates, covariance = contrasts @ estimates, contrasts @ covariance @ contrasts.T

@@ -21,13 +21,16 @@ from app.result import Notice
 def fit_notices(observations: Observations, spec: ModelSpec, terms: Sequence[Term], found: Estimate) -> list[Notice]:
     return [
         *notices_of(observations.left_out, spec),
-        *_aliasing_notices(terms, found),
+        *(_aliased_levels(terms, found) if spec.is_penalised else _aliasing_notices(terms, found)),
         *_no_claims_notices(terms, found),
         *_family_notices(observations, spec, found.optimum.evaluation.glm.distribution),
     ]
 
 
 def _family_notices(observations: Observations, spec: ModelSpec, distribution: Distribution) -> Iterator[Notice]:
+    if not spec.has_penalty and (fused := [term.title for term in spec.terms if getattr(term, "fused", False)]):
+        message = f"Fusing does nothing to {listed(fused)} until the model has a penalty. The Penalty tab chooses one."
+        yield Notice(code="fused_without_penalty", message=message)
     if spec.family == "binomial" and (spec.event or observations.data.types[spec.response] == "text"):
         levels = listed(event_levels(observations.data, spec.response, spec.event))
         yield Notice(code="event", message=f"The event is {spec.response} = {levels}.")
@@ -76,3 +79,12 @@ def _aliasing_notices(terms: Sequence[Term], found: Estimate) -> Iterator[Notice
             ]
             cause = f"repeats {listed(repeated)}" if repeated else "does not vary enough on these rows"
             yield Notice(code="aliased", message=f"{term.name} {cause}, so it adds nothing for {listed(levels)}.")
+
+
+def _aliased_levels(terms: Sequence[Term], found: Estimate) -> Iterator[Notice]:
+    """Without naming what they repeat, which would take the whole Hessian of what may be a huge model."""
+    for term, span in zip(terms, spans_of(terms), strict=True):
+        if levels := _labels(term, np.equal(found.statuses[span], "aliased")):
+            yield Notice(
+                code="aliased", message=f"{term.name} repeats earlier terms, so it adds nothing for {listed(levels)}."
+            )

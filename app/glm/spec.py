@@ -7,11 +7,24 @@ from pydantic import Field, model_validator
 
 from app.data.dataset import Part
 from app.errors import InvalidInput
+from app.frozen import Frozen
 from app.glm.families import FAMILIES, LinkName
 from app.glm.observations import Target
 from app.glm.terms.catalogue import AnyTermSpec
 
 MOST_TERMS = 200
+
+
+class Penalty(Frozen):
+    """Minimises deviance ÷ (2 Σ weights) + lambda (alpha ‖β‖₁ + (1 − alpha) ‖β‖² ÷ 2)."""
+
+    alpha: float = Field(default=1.0, ge=0, le=1)
+    """1 for the lasso, 0 for ridge."""
+    strength: float = Field(alias="lambda", ge=0)
+
+    def __str__(self) -> str:
+        name = {0.0: "ridge", 1.0: "lasso"}.get(self.alpha, f"elastic net with alpha {self.alpha:g}")
+        return f"{name}, lambda {self.strength:.3g}"
 
 
 class ModelSpec(Target):
@@ -23,6 +36,7 @@ class ModelSpec(Target):
     alpha: float | None = Field(default=None, ge=0, le=1e4)
     """The negative binomial's extra variance, μ + alpha μ². Estimated unless given."""
     link: LinkName | None = None
+    penalty: Penalty | None = None
     fit_on: Literal["training", "all"] = "training"
     """Where the dataset has a split: its training rows, or all rows for a final model."""
     terms: tuple[AnyTermSpec, ...] = Field(default=(), max_length=MOST_TERMS)
@@ -30,6 +44,17 @@ class ModelSpec(Target):
     @property
     def link_name(self) -> LinkName:
         return self.link or FAMILIES[self.family].links[0]
+
+    @property
+    def has_penalty(self) -> bool:
+        return self.penalty is not None and self.penalty.strength > 0
+
+    @property
+    def is_penalised(self) -> bool:
+        """Whether anything shrinks or constrains it. Then it has no standard errors and no tests."""
+        return self.has_penalty or any(
+            getattr(term, name, None) for term in self.terms for name in ("credibility", "monotone")
+        )
 
     @property
     def is_shape_estimated(self) -> bool:

@@ -1,5 +1,6 @@
 """One set of levels for a column that several models treat differently, and bands fine enough to stand for a curve."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -75,7 +76,8 @@ def _levels(terms: Sequence[Term], column_type: ColumnType) -> tuple[Factor, "pd
         for name, level in zip(factor.levels, factor.members, strict=True)
     }
     names = [known.get(frozenset(group)) or " + ".join(group) for group in groups]
-    names = [name if names.count(name) == 1 else " + ".join(group) for name, group in zip(names, groups, strict=True)]
+    uses = Counter(names)
+    names = [name if uses[name] == 1 else " + ".join(group) for name, group in zip(names, groups, strict=True)]
     examples = values.take([indices[0] for indices in together.values()]).reset_index(drop=True)
     return Factor(name=column, column=column, levels=names, members=groups), examples
 

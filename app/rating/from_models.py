@@ -50,7 +50,7 @@ class _Effect:
         unseen = [row for part in self.rated_parts for each in part.remarks(data) if each.is_error for row in each.rows]
         is_level_term = isinstance(self.term, Factor | Bands)
         effects[unseen] = (
-            np.log(np.average(np.exp(self.coefficients), weights=getattr(self.term, "weights", None)))
+            np.log(np.average(np.exp(self.coefficients), weights=getattr(self.term, "weights", None) or None))
             if is_level_term
             else 0
         )
@@ -71,10 +71,18 @@ def tabulate(
     book: Book,
     controls: Mapping[str, str],
     cuts: Mapping[str, Sequence[float]],
+    known: Mapping[str, Peril],
 ) -> Tabulated:
-    """`controls` gives values for control columns, and `cuts` bands for curves, in place of the defaults."""
+    """`controls` gives values for control columns, and `cuts` bands for curves, in place of the defaults.
+
+    `known` has the peril behind each offset column that holds an earlier plan's rates. Its tables replace it.
+    """
+    offsets = [offset for model in models for offset in model.spec.offsets]
+    earlier = {
+        offset: known[offset.column] for offset in offsets if offset.column in known and offset.scale == "multiplier"
+    }
     held: dict[str, Any] = {}
-    effects = []
+    effects = [_effect_of(table) for peril in earlier.values() for table in peril.tables]
     for model in models:
         for term, span in model.spans():
             controlled = [part for part in _parts(term) if part.control]
@@ -107,13 +115,16 @@ def tabulate(
             name=" × ".join(ordered), axes=tuple(axes[column] for column in ordered), relativities=(1.0,) * len(total)
         )
         log_base_rate += total[table.base]
-        tables.append(table.replace(relativities=np.exp(total - total[table.base]).tolist()))
+        is_credible = all(getattr(each.term, "credibility", None) for each in effects if each.columns == columns)
+        fallback = np.exp(-total[table.base]) if is_credible else None
+        tables.append(table.replace(relativities=np.exp(total - total[table.base]).tolist(), fallback=fallback))
         if len(ordered) == 1 and (unseen := sorted({row for _, rows in found for row in rows})):
             levels = listed(table.labels[row] for row in unseen)
             message = f"{table.name}: one model was not fitted on {levels}, and gives its average relativity there."
             notices.append(Notice(code="level_not_in_every_model", message=message))
-    offsets = tuple(offset for model in models for offset in model.spec.offsets)
-    peril = Peril(name=name, base_rate=np.exp(log_base_rate), tables=tuple(tables), offsets=offsets)
+    log_base_rate += sum(np.log(peril.base_rate * (1 + peril.large_loss_loading)) for peril in earlier.values())
+    offsets = [each for offset in offsets for each in (earlier[offset].offsets if offset in earlier else [offset])]
+    peril = Peril(name=name, base_rate=np.exp(log_base_rate), tables=tuple(tables), offsets=tuple(offsets))
     if held:
         values = listed(f"{column} = {label_of(value)}" for column, value in held.items())
         notices.append(Notice(code="controls_held", message=f"Controls are held at {values}."))
@@ -136,6 +147,12 @@ class _CurveEffects:
                 else:
                     by_level.append(values)
         return main + np.vstack(by_level)
+
+
+def _effect_of(table: RateTable) -> _Effect:
+    first, *others = table.axes
+    term = Interaction(name=table.name, by=first, other=others[0]) if others else first
+    return _Effect(term, np.log(table.relativities), {})
 
 
 def _parts(term: Term) -> list[Term]:

@@ -20,7 +20,7 @@ from app.rating.book import Book, BookColumns
 from app.rating.from_models import Tabulated, tabulate
 from app.rating.on_book import PlanOnBook
 from app.rating.plan import RatingPlan, Source, TabulationError
-from app.rating.tariff import PremiumColumn, Tariff
+from app.rating.tariff import Peril, PremiumColumn, Tariff
 from app.result import Notice
 from app.services.naming import Name, unused_name
 from app.services.plans import adjusted, book_of, list_plans, open_plan
@@ -79,7 +79,7 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
     fitted = [[workspace.models.fitted(record) for record in chain] for chain in records]
     _refuse_unknown_columns(request, [model for chain in fitted for model in chain])
     tabulated = [
-        tabulate(peril.name, chain, book, request.controls, request.cuts)
+        tabulate(peril.name, chain, book, request.controls, request.cuts, _earlier_perils(workspace, dataset))
         for peril, chain in zip(perils, fitted, strict=True)
     ]
     built = [
@@ -160,6 +160,14 @@ def default_book(workspace: Workspace, dataset_id: str) -> BookColumns:
     roles = dataset.roles
     losses = (dataset.uncapped.get(roles.claim_amount, roles.claim_amount),) if roles.claim_amount else ()
     return BookColumns(dataset=dataset_id, exposure=roles.exposure, losses=losses, claim_count=roles.claim_count)
+
+
+def _earlier_perils(workspace: Workspace, dataset: DatasetRecord) -> dict[str, Peril]:
+    unchanged = (
+        {(record.id, record.revision): record.plan for record in list_plans(workspace)} if dataset.plan_columns else {}
+    )
+    found = {column: unchanged.get((each.plan, each.revision)) for column, each in dataset.plan_columns.items()}
+    return {column: plan.tariff.perils[0] for column, plan in found.items() if plan}
 
 
 def _chain(workspace: Workspace, ids: Sequence[str]) -> list[ModelRecord]:

@@ -23,6 +23,13 @@ from app.store.schema import DatasetRow
 _STEPS = TypeAdapter(list[AnyStep])
 
 
+class PlanColumn(Frozen):
+    """A column that holds a plan's loss cost, as that plan then was."""
+
+    plan: str
+    revision: int
+
+
 class DatasetDetails(Frozen):
     """What never changes about a dataset."""
 
@@ -41,6 +48,7 @@ class DatasetDetails(Frozen):
     """Every step since the file was read, in words."""
     uncapped: dict[str, str] = Field(default_factory=dict)
     """For each column of capped amounts, the column that holds them whole."""
+    plan_columns: dict[str, PlanColumn] = Field(default_factory=dict)
 
 
 class DatasetRecord(DatasetDetails):

@@ -130,7 +130,7 @@ class ModelStore:
     def _load(self, id: str) -> FittedModel:
         with self._sessions() as session:
             row = require(session, ModelRow, id, "model")
-            size = len(row.estimates["coefficients"])
+            size = len(row.estimates["coefficients"]) if row.covariance else 0
             lower = np.zeros((size, size))
             lower[np.tri(size, dtype=bool)] = np.frombuffer(row.covariance, "<f8")
             covariance = lower + np.tril(lower, -1).T

@@ -36,7 +36,7 @@ def relativities(subject: ModelOnData, options: Options) -> Result:
         heading("across", "Level of the other term", "text", shown=False),
         heading("by", "Level of the factor", "text", shown=False),
         *shared,
-        heading("p_value", "p-value", "p_value"),
+        heading("p_value", "p-value", "p_value", shown=not model.spec.is_penalised),
     ]
     tables = {"relativities": table_of_rows(title, [term_heading, *of_levels, status], rows.levels)}
     if rows.curves:
@@ -55,6 +55,12 @@ def relativities(subject: ModelOnData, options: Options) -> Result:
     base_rate = model.distribution.rate_of(model.coefficients[0])
     conclusion = f"With every term at its base, the rate is {show(base_rate)} ({subject.rate_name})"
     conclusion += ", before offsets." if model.spec.offsets else "."
+    for name, spread in model.fit.spreads.items():
+        conclusion += (
+            f" The levels of {name} are shrunk as if their true effects had a standard deviation of {spread:.3g}."
+        )
+    if model.spec.is_penalised:
+        conclusion += " Shrunk or constrained estimates have no intervals or p-values."
     return result_of(conclusion, {heading("base_rate", "Base rate"): base_rate}, tables)
 
 
@@ -65,6 +71,7 @@ def _titles(subject: ModelOnData) -> tuple[str, str]:
 
 def _shared_headings(subject: ModelOnData) -> list[Heading]:
     multiplies, (_, effect) = subject.model.distribution.is_multiplicative, _titles(subject)
+    has_errors = not subject.model.spec.is_penalised
     style: Style = "ratio" if multiplies else "number"
     return [
         heading("exposure", subject.volume_name, "amount"),
@@ -73,9 +80,9 @@ def _shared_headings(subject: ModelOnData) -> list[Heading]:
         heading("fitted", "Fitted"),
         heading("relativity", effect, "ratio", shown=multiplies),
         heading("estimate", "Estimate" if multiplies else effect, shown=not multiplies),
-        heading("lower", "Lower 95%", style),
-        heading("upper", "Upper 95%", style),
-        heading("std_error", "Std error"),
+        heading("lower", "Lower 95%", style, shown=has_errors),
+        heading("upper", "Upper 95%", style, shown=has_errors),
+        heading("std_error", "Std error", shown=has_errors),
         heading("observed_effect", "Observed against the base", shown=False),
         heading("fitted_effect", "Fitted against the base", shown=False),
         heading("combined", "With the main effects", shown=False),

@@ -109,6 +109,8 @@ class InteractionSpec(TermSpec):
         if not factors or first is second:
             cause = f"'{self.title}' needs two different terms, one of them a factor or bands."
             raise InvalidInput(cause, "Cut one of the curves into bands.")
+        if any(getattr(term, "credibility", None) is not None for term in factors):
+            raise InvalidInput(f"'{self.title}' has a term with credibility.", "Interact its parent level instead.")
         by = min(factors, key=lambda term: term.width)
         other = second if by is first else first
         if (count := (by.width - 1) * (other.width - 1)) > MOST_PARAMETERS:

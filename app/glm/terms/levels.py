@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from math import log
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -16,6 +17,8 @@ from app.glm.terms.term import ColumnTermSpec, Status, Term
 from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
+Direction = Literal["increasing", "decreasing"]
+
 
 class LevelTerm(Term):
     column: str
@@ -25,6 +28,8 @@ class LevelTerm(Term):
     """Each level's weight in the rows that it was learned from."""
     fixed: dict[int, float] = {}  # noqa: RUF012
     """Known relativities, by level."""
+    fused: bool = False
+    monotone: Direction | None = None
 
     @abstractmethod
     def level_of_code(self, coded: CodedColumn) -> Positions:
@@ -105,6 +110,10 @@ class LevelTermSpec(ColumnTermSpec):
     """The level whose relativity is 1. Unless given, the one with most exposure that has claims."""
     fixed: dict[str, float] = Field(default_factory=dict)
     """Levels held at known relativities (or effects, under an identity or reciprocal link) while the rest refit."""
+    fused: bool = False
+    """The model's penalty acts on the steps between levels, so that the data choose the cuts or the groups."""
+    monotone: Direction | None = None
+    """The relativities may only rise, or only fall, from each level to the next."""
 
     def with_base(self, term: LevelTerm, observations: Observations) -> LevelTerm:
         weight, actual = term.cell_totals(observations, term.grouping(observations.data))
@@ -115,10 +124,13 @@ class LevelTermSpec(ColumnTermSpec):
                 f"'{self.base}' has no claims, or no other outcome, so it cannot be the base of '{self.title}'.",
                 "Choose another base level.",
             )
+        if self.fixed and (self.fused or self.monotone):
+            raise InvalidInput(
+                f"'{self.title}' cannot have fixed levels and be fused or monotone.", "Free those levels."
+            )
         fixed = {term.find(level): value for level, value in self.fixed.items()}
-        return term.model_copy(
-            update={"base": base, "weights": weight.tolist(), "fixed": fixed, "control": self.control}
-        )
+        given = {"control": self.control, "fused": self.fused, "monotone": self.monotone}
+        return term.model_copy(update={"base": base, "weights": weight.tolist(), "fixed": fixed, **given})
 
 
 def unseen(column: str, label: str) -> str:

@@ -106,5 +106,5 @@ def spans_of(terms: Sequence[Term]) -> list[slice]:
 def too_many_parameters(term: str, count: int) -> InvalidInput:
     return InvalidInput(
         f"'{term}' takes the model to {count:,} parameters, and the limit is {MOST_PARAMETERS:,}.",
-        "Group its levels, cut it into bands, use a coarser column, or drop it.",
+        "Give it credibility, group its levels, cut it into bands, use a coarser column, or drop it.",
     )

@@ -5,10 +5,11 @@ from fastapi import APIRouter, Body, Query, Response, UploadFile
 from app.analyses.plan.catalogue import PLAN_ANALYSES
 from app.rating.adjustments import Adjustment
 from app.result import Result
-from app.services import plan_building, plans
+from app.services import departures, plan_building, plans
 from app.services.naming import Rename
 from app.services.plan_building import PlanRequest, PremiumRequest
 from app.services.plans import Basis
+from app.store.models import ModelRecord
 from app.store.plans import PlanRecord
 from app.web.api.analyses import add_analysis_routes
 from app.web.api.jobs import ACCEPTED, NowOrLater
@@ -96,6 +97,12 @@ def undo_adjustment(workspace: Open, id: str, revision: Revision = None) -> Plan
 def lock_plan(workspace: Open, id: str, revision: Revision = None) -> PlanRecord:
     """From now on this id's prices never change."""
     return plans.lock_plan(workspace, id, revision)
+
+
+@router.post("/{id}/departures", status_code=201, response_model=ModelRecord, responses=ACCEPTED)
+def fit_departures(workspace: Open, run: NowOrLater, id: str) -> Any:
+    """A lasso model with this plan's rates as its offset, which departs from them only where the data insist."""
+    return run(lambda: departures.fit_departures(workspace, id))
 
 
 @router.post("/{id}/quote", response_model=QuotedRows, response_model_exclude_none=True)

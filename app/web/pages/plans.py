@@ -16,7 +16,7 @@ from app.errors import InvalidInput
 from app.glm.terms.factor import Factor
 from app.rating.adjustments import Adjustment
 from app.rating.on_book import PlanOnBook
-from app.services import datasets, plan_building, plans
+from app.services import datasets, departures, plan_building, plans
 from app.services.analyses import analyse
 from app.services.naming import Rename
 from app.services.plans import Basis
@@ -119,6 +119,11 @@ def _revision(form: dict[str, Any]) -> int | None:
 def _show(record: PlanRecord, table: object = None) -> Response:
     view = f"tables?{urlencode({'name': table})}" if isinstance(table, str) else "totals"
     return swap_to(f"/plans/{record.id}/{view}")
+
+
+@router.post("/departures")
+def fit_departures(workspace: Open, id: str) -> Response:
+    return patiently(workspace, lambda: go_to(f"/models/{departures.fit_departures(workspace, id).id}/relativities"))
 
 
 @router.post("/undo")

@@ -1,0 +1,107 @@
+"""A model at every strength of its penalty, each judged on rows that it was not fitted on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.data.columns import Floats, Positions
+from app.glm.estimation import design_of
+from app.glm.families import Distribution
+from app.glm.observations import Observations
+from app.glm.penalties.fitting import PenalisedFit
+from app.glm.terms.term import Term
+from app.glm.working import working_rows
+from app.progress import report
+
+# Along a path, a hundredth of a standard error is close enough.
+_LOOSENESS_TIMES_ROWS = 1e11
+_SMALLEST_SHARE = 1e-4
+
+
+@dataclass(frozen=True)
+class Path:
+    alpha: float
+    lambdas: Floats
+    """Largest first."""
+    coefficients: Floats
+    """On all the rows: one row for each lambda."""
+    nonzero: Positions
+    training: Floats
+    """Deviance per unit of weight, averaged over the folds, as is the next."""
+    held_out: Floats
+    error: Floats
+    """The standard error of each lambda's excess over the best lambda's held-out deviance, fold by fold."""
+
+    @property
+    def best(self) -> int:
+        return int(np.argmin(self.held_out))
+
+    @property
+    def within_one_error(self) -> int:
+        """The strongest penalty that is as good as the best, give or take one standard error."""
+        is_worse = (self.held_out - self.error > self.held_out[self.best])[: self.best]
+        return int(np.flatnonzero(is_worse)[-1]) + 1 if is_worse.any() else 0
+
+
+def cross_validated_path(
+    observations: Observations,
+    distribution: Distribution,
+    terms: Sequence[Term],
+    fold_of_row: Positions,
+    alpha: float,
+    lambdas: int | Sequence[float] = 50,
+) -> Path:
+    """`lambdas` is how many, evenly spaced in their logarithm from the one that keeps nothing, or the values."""
+    whole, folds = PenalisedFit(observations, distribution, terms, has_penalty=True), int(fold_of_row.max()) + 1
+    largest = whole.largest_lambda(alpha)
+    if whole.spreads:
+        whole.solve_with_spreads(alpha, largest)
+    smallest = largest * _SMALLEST_SHARE * (max(alpha, 1e-2) if alpha < 0.1 else 1)
+    strengths = np.geomspace(largest, smallest, lambdas) if isinstance(lambdas, int) else np.sort(lambdas)[::-1]
+    looseness = _LOOSENESS_TIMES_ROWS / min(observations.rows, 1e7)
+
+    def follow(fit: PenalisedFit, done: int) -> Iterator[PenalisedFit]:
+        for place, strength in enumerate(strengths):
+            report((done + place / len(strengths)) / (folds + 1), "Following the path of penalties")
+            fit.solve(alpha, float(strength), looseness=looseness)
+            yield fit
+
+    found = [(fit.coefficients, fit.nonzero) for fit in follow(whole, 0)]
+    training, held_out = np.zeros((2, folds, len(strengths)))
+    for fold in range(folds):
+        others, own = (observations.where(rows) for rows in (fold_of_row != fold, fold_of_row == fold))
+        fit, judge = PenalisedFit(others, distribution, terms, has_penalty=True), _Judge(own, distribution, terms)
+        fit.spreads = whole.spreads
+        for place, _ in enumerate(follow(fit, fold + 1)):
+            training[fold, place], held_out[fold, place] = fit.deviance / others.weight.sum(), judge(fit.priced)
+    mean = held_out.mean(axis=0)
+    error = (held_out - held_out[:, [np.argmin(mean)]]).std(axis=0, ddof=1) / np.sqrt(folds)
+    coefficients, nonzero = map(np.array, zip(*found, strict=True))
+    return Path(alpha, strengths, coefficients, nonzero, training.mean(axis=0), mean, error)
+
+
+class _Judge:
+    """The deviance per unit of weight of any coefficients on some rows."""
+
+    def __init__(self, observations: Observations, distribution: Distribution, terms: Sequence[Term]) -> None:
+        self._design, self._rows = design_of(observations.data, terms), working_rows(observations, distribution)
+        self._family, self._total = distribution.build(), observations.weight.sum()
+
+    def __call__(self, coefficients: Floats) -> float:
+        rows, predictor = self._rows, self._design.times(coefficients)
+        if rows.offset is not None:
+            predictor += rows.offset
+
+        def work(chunks: Iterator[slice]) -> Floats:
+            family = self._family
+            return np.array(
+                [
+                    sum(
+                        family.deviance(rows.response[at], family.link.inverse(predictor[at]), rows.weight[at])
+                        for at in chunks
+                    )
+                ]
+            )
+
+        return float(np.nan_to_num(self._design.sum_over_rows(work)[0] / self._total, nan=np.inf))
