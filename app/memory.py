@@ -16,17 +16,19 @@ T = TypeVar("T")
 
 def size_in_bytes(value: Any) -> int:
     """Roughly: a long list is judged by its first item."""
+    if value is None or isinstance(value, int | float | str):
+        return sys.getsizeof(value)
+    if isinstance(value, BaseModel) or is_dataclass(value):
+        return size_in_bytes(vars(value))
     if hasattr(value, "nbytes"):
         is_of_objects = getattr(value, "dtype", None) == "O"
         return int(value.nbytes) * (9 if is_of_objects else 1) + 256
     if hasattr(value, "memory_usage"):
         return int(value.memory_usage().sum())
-    if isinstance(value, BaseModel) or is_dataclass(value):
-        return size_in_bytes(vars(value))
     if isinstance(value, dict):
         return sys.getsizeof(value) + size_in_bytes(list(value.values()))
     if isinstance(value, list | tuple):
-        contents = len(value) * size_in_bytes(value[0]) if len(value) > 50 else sum(map(size_in_bytes, value))
+        contents = len(value) * size_in_bytes(value[0]) if len(value) > 40 else sum(map(size_in_bytes, value))
         return sys.getsizeof(value) + contents
     return sys.getsizeof(value)
 

@@ -1,7 +1,5 @@
 """A CSV file's way to a dataset that is ready to fit, against plain pandas.read_csv."""
 
-import resource
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +15,7 @@ from app.services.reading import receive_file
 from app.services.workspace import Workspace
 from app.settings import Settings
 from benchmarks.books import NUMERIC, frequency_book
-from benchmarks.running import in_fresh_process
+from benchmarks.running import in_fresh_process, peak_gigabytes
 
 
 class Cost(NamedTuple):
@@ -57,12 +55,10 @@ def by_ratecraft(path: Path) -> Cost:
 
 
 def _cost_of(work: Callable[[], object]) -> Cost:
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = peak_gigabytes()
     start, cpu_start = time.perf_counter(), time.process_time()
     work()
-    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    return Cost(seconds, cpu_seconds, grown / (1e6 if sys.platform == "darwin" else 1e3))
+    return Cost(time.perf_counter() - start, time.process_time() - cpu_start, 1000 * (peak_gigabytes() - before))
 
 
 def main(rows: int = 5_000_000) -> None:

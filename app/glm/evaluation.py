@@ -32,6 +32,9 @@ class Evaluation:
     def moved(self, step: Floats) -> "Evaluation":
         return Evaluation(self.glm, self.params + step)
 
+    def release(self) -> None:
+        del self.mean, self.working_weight
+
     @property
     def deviance(self) -> float:
         glm = self.glm
@@ -69,7 +72,7 @@ class Evaluation:
             score = np.empty_like(mean)
             slope = family.link.deriv(mean)
             # That is what makes a link canonical, and it spares statsmodels' slower general power.
-            variance = np.abs(1 / slope) if glm.distribution.is_canonical else family.variance(mean)
+            variance = np.reciprocal(np.abs(slope)) if glm.distribution.is_canonical else family.variance(mean)
             totals[-2:] += kernels.working_values(
                 glm.endog[chunk], mean, glm.weight[chunk], slope, variance, score, self.working_weight[chunk]
             )

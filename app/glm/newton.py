@@ -37,6 +37,9 @@ class Point(Protocol):
 
     def moved(self, step: Floats) -> "Point": ...
 
+    def release(self) -> None:
+        """Frees what it holds for each row, though a caller may still refer to it."""
+
 
 class _Curvature:
     """A Hessian from some earlier point, and the steps and changes of score seen since."""
@@ -88,6 +91,7 @@ def minimise(here: Point, tolerance: float, factor: Any = None) -> tuple[Point, 
             return here, step, iteration
         there = _downhill(here, step, curvature)
         curvature.learn(here, there)
+        here.release()
         here = there
     raise FitFailed(f"The fit did not converge in {MOST_ITERATIONS} iterations.", _REMEDY)
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from app.analyses.dataset.subject import Book
 from app.data.dataset import Dataset
@@ -38,6 +39,8 @@ def store_frame(
     with folder.removed_on_failure():
         tasks: list[Callable[[], Any]] = [lambda: profile(dataset), lambda: folder.write_table(frame)]
         columns, content_hash = in_parallel(lambda task: task(), tasks)
+        # Arrow would keep the memory of the reading for itself, and the fit that comes next needs it.
+        pa.default_memory_pool().release_unused()
         record = DatasetRecord(
             **{"roles_confirmed": False, **details},
             id=id,

@@ -129,4 +129,4 @@ def delete_model(workspace: Workspace, id: str, *, cascade: bool) -> None:
 
 
 def _unused_name(workspace: Workspace, wanted: str) -> str:
-    return unused_name(wanted, (model.name for model in workspace.models.latest()))
+    return unused_name(wanted, workspace.models.names())

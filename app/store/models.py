@@ -1,5 +1,6 @@
 """Stored models. Each version is a model of its own, and versions share a line."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -95,6 +96,10 @@ class ModelStore:
             query = query.where(ModelRow.dataset_id == dataset)
         with self._sessions() as session:
             return [_record(row) for row in session.scalars(query.order_by(ModelRow.created_at.desc()))]
+
+    def names(self) -> Sequence[str]:
+        with self._sessions() as session:
+            return session.scalars(select(ModelRow.name).distinct()).all()
 
     def versions(self, record: ModelRecord) -> list[ModelRecord]:
         query = select(ModelRow).where(ModelRow.line == record.line).order_by(ModelRow.version.desc())

@@ -124,9 +124,9 @@ def _order(term: LevelTerm, ranks: Mapping[str, Floats] | None) -> list[int] | N
 
 
 def _adaptive(effects: Floats, chain: list[int]) -> Floats:
-    """Small steps cost most. With equal costs, any staircase from the lowest level to the highest would cost the same."""
+    """Small steps cost most. At equal costs, every staircase from lowest to highest would cost the same."""
     usual = np.ptp(effects) / max(len(effects) - 1, 1) + 1e-12
-    return usual / np.clip(np.abs(np.diff(effects[chain])), usual / 100, usual * 10)
+    return np.asarray(usual / np.clip(np.abs(np.diff(effects[chain])), usual / 100, usual * 10))
 
 
 def _scales(observations: Observations, term: Term) -> Floats:
