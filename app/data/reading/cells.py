@@ -30,7 +30,7 @@ class Cells:
 
     @staticmethod
     def of(column: pa.ChunkedArray) -> "Cells":
-        if column.type != CODED_CELLS and (len(column) < 2 or _nearly_all_distinct(column)):
+        if not pa.types.is_dictionary(column.type) and (len(column) < 2 or _nearly_all_distinct(column)):
             written, codes = column.cast(pa.large_string()).combine_chunks(), None
         else:
             encoded = column.dictionary_encode(null_encoding="encode" if column.null_count else "mask").combine_chunks()

@@ -6,11 +6,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from app.data.reading.cells import CODED_CELLS
 from app.data.reading.grid import Grid
 from app.data.reading.numbers import LARGEST_EXACT
 from app.data.reading.options import ReadOptions
 from app.data.reading.refusals import check_size, refusal
 from app.settings import Limits
+from app.threads import in_parallel
 
 
 def parquet_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
@@ -27,17 +29,38 @@ def parquet_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
                         f"The column '{each.name}' holds nested values ({each.type}).",
                         "Flatten it or leave it out, and save the file again.",
                     )
+            repeating = _repeating_text(about, fields)
+        with pq.ParquetFile(path, read_dictionary=list(repeating)) as file:
             table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise refusal("The Parquet file is damaged or cut short.", "Save it again and upload it.") from error
-    kept = [(name, column) for name, column in zip(table.schema, table.columns, strict=True) if name in fields]
-    return Grid([each.name for each, _ in kept], [_plain(each.name, column) for each, column in kept], options)
+    names = [each.name for each in fields]
+    kept = [column for each, column in zip(table.schema, table.columns, strict=True) if each.name in names]
+
+    def plain(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        if name not in repeating:
+            return _plain(name, column)
+        return column.cast(pa.string() if column.null_count else CODED_CELLS)
+
+    return Grid(names, in_parallel(lambda pair: plain(*pair), zip(names, kept, strict=True)), options)
+
+
+def _repeating_text(about: pq.FileMetaData, fields: list[pa.Field]) -> set[str]:
+    """Text columns that are stored as codes. Read as codes, they take a fraction of the time and memory."""
+    if not about.num_row_groups:
+        return set()
+    group = about.row_group(0)
+    chunks = (group.column(place) for place in range(group.num_columns))
+    small = {chunk.path_in_schema for chunk in chunks if chunk.total_uncompressed_size < 3 * group.num_rows}
+    return {each.name for each in fields if each.type in (pa.string(), pa.large_string()) and each.name in small}
 
 
 def _plain(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = column.type
     try:
         if pa.types.is_dictionary(kind):
+            if kind.value_type in (pa.string(), pa.large_string()) and not column.null_count:
+                return column.cast(pa.dictionary(kind.index_type, pa.large_string()))
             values = _plain(name, column.cast(kind.value_type))
             return values.dictionary_encode() if values.type == pa.large_string() else values
         if pa.types.is_timestamp(kind):

@@ -30,7 +30,7 @@ _DAY_NAME = re.compile(r"(?<![a-z])(start|end|from|effective|renewal)(?![a-z])")
 def native_numbers(name: str, column: pa.ChunkedArray, forced: ColumnType | None) -> Typed:
     numbers = column.to_numpy() + 0.0
     unread = np.isinf(numbers)
-    values: Floats | Days = np.where(unread, np.nan, numbers)
+    values: Floats | Days = np.where(unread, np.nan, numbers) if unread.any() else numbers
     if forced == "date":
         values = _numbers_as_days(numbers)
         unread = ~np.isnan(numbers) & np.isnat(values)

@@ -29,7 +29,8 @@ def as_written(column: pa.ChunkedArray) -> pa.ChunkedArray:
         encoded = column.combine_chunks().dictionary_encode()
         labels = [None if np.isnan(number) else label_of(number) for number in encoded.dictionary.to_pylist()]
         return pa.chunked_array([pa.array(labels, pa.large_string()).take(encoded.indices)])
-    return column if is_written(column) else column.cast(pa.large_string())
+    is_coded = pa.types.is_dictionary(column.type) and not column.null_count
+    return column if is_written(column) or is_coded else column.cast(pa.large_string())
 
 
 def as_text(name: str, cells: Cells, *notices: Notice) -> Typed:

@@ -101,6 +101,7 @@ class PenalisedFit:
     def solve_with_spreads(self, alpha: float, strength: float) -> None:
         """Estimated spreads by turns with the fit: the sum of a term's squared effects over its degrees of freedom."""
         wanted = [index for index in self.spreads if getattr(self._terms[index], "credibility", None) == "estimate"]
+        trail: dict[int, list[float]] = {index: [] for index in wanted}
         for _ in range(60 if self.spreads else 0):
             report(0, "Estimating credibility")
             self.solve(alpha, strength, looseness=1e8)
@@ -110,7 +111,9 @@ class PenalisedFit:
             for index in wanted:
                 own = self._layout.term_of == index
                 spread = np.sqrt(self._parameters[own] @ self._parameters[own] / max(degrees[own].sum(), 1e-12))
-                self.spreads[index] = max(float(spread), _LEAST_SPREAD * self._usual_spread / _FIRST_SPREAD)
+                self.spreads[index] = max(
+                    _hastened(trail[index], float(spread)), _LEAST_SPREAD * self._usual_spread / _FIRST_SPREAD
+                )
             if np.allclose(before, (self._dispersion, *self.spreads.values()), rtol=1e-3, atol=0):
                 break
         self.solve(alpha, strength)
@@ -236,3 +239,14 @@ class PenalisedFit:
                 self._here = there
                 return
         raise FitFailed("The penalised fit did not converge: no step lowers its objective.", "Raise the penalty.")
+
+
+def _hastened(trail: list[float], spread: float) -> float:
+    """The estimate creeps in a geometric series, so every third one jumps to that series' limit (Aitken)."""
+    trail.append(np.log(max(spread, 1e-300)))
+    if len(trail) < 3:
+        return spread
+    first, second = np.diff(trail)
+    trail.clear()
+    ratio = second / first if first else 0
+    return spread * float(np.exp(np.clip(second * ratio / (1 - ratio), -1, 1))) if 0 < ratio < 1 else spread

@@ -57,7 +57,9 @@ def cross_validated_path(
     largest = whole.largest_lambda(alpha)
     if whole.spreads:
         whole.solve_with_spreads(alpha, largest)
-    smallest = largest * _SMALLEST_SHARE * (max(alpha, 1e-2) if alpha < 0.1 else 1)
+    # With few claims for each parameter, the weakest penalties are slow to fit and never the best.
+    is_thin = len(whole.coefficients) > np.count_nonzero(observations.actual) / 10
+    smallest = largest * _SMALLEST_SHARE * (10 if is_thin else 1) * (max(alpha, 1e-2) if alpha < 0.1 else 1)
     strengths = np.geomspace(largest, smallest, lambdas) if isinstance(lambdas, int) else np.sort(lambdas)[::-1]
     looseness = _LOOSENESS_TIMES_ROWS / min(observations.rows, 1e7)
 

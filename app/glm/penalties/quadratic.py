@@ -69,7 +69,7 @@ class Curvature:
     def _reduced(self, active: Flags, ridge: Floats) -> tuple[object, Floats, Floats] | None:
         size = len(self.dense)
         first, last = np.flatnonzero(active[:size]), np.flatnonzero(active[size:])
-        border, diagonal = self.border[last][:, first], self.diagonal[last] + ridge[size:][last]
+        border, diagonal = self.border.take(last, 0).take(first, 1), self.diagonal[last] + ridge[size:][last]
         scaled = border / diagonal[:, np.newaxis]
         dense = self.dense[first][:, first]
         # The nudge lets aliased columns share a step. It does not move the point at which the steps end.
@@ -108,8 +108,11 @@ def _gain(curvature: Curvature, costs: Costs, x: Floats, moved: Floats, slope: F
 def _sweep(
     dense: Floats, border: Floats, diagonal: Floats, up: Floats, down: Floats, ridge: Floats, x: Floats, slope: Floats
 ) -> None:
-    size = len(dense)
+    size, moved = len(dense), np.zeros(len(dense))
     for place in range(len(x)):
+        if place >= size:
+            for other in range(size):
+                slope[place] -= border[place - size, other] * moved[other]
         bend = dense[place, place] if place < size else diagonal[place - size]
         pull = slope[place] + bend * x[place]
         beyond = pull - up[place] if pull > up[place] else pull + down[place] if pull < -down[place] else 0.0
@@ -122,7 +125,6 @@ def _sweep(
         for other in range(size):
             slope[other] -= partners[other] * change
         if place < size:
-            for other in range(len(diagonal)):
-                slope[size + other] -= border[other, place] * change
+            moved[place] = change
         else:
             slope[place] -= bend * change
