@@ -12,7 +12,7 @@ from app.errors import InvalidInput
 from app.glm.proposal import GOAL_NAMES, Candidate, Goal, possible_goals
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTermSpec
-from app.services import datasets, models, versions
+from app.services import datasets, models, suggesting, versions
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.web.dependencies import Open
@@ -34,6 +34,7 @@ TERM_KINDS = {
 TREATMENTS: dict[str, tuple[str, dict[str, Any]]] = {
     **{kind: (label, {"kind": kind}) for kind, label in TERM_KINDS.items()},
     "log": ("Line in its log", {"kind": "linear", "transform": "log"}),
+    "credibility": ("Factor with credibility", {"kind": "factor", "credibility": "estimate"}),
 }
 
 
@@ -92,15 +93,22 @@ def _starting_point(
 
 @router.post("")
 def fit(workspace: Open, form: Form) -> Response:
-    like = form.pop("like", None)
+    like, wants_suggestion = form.pop("like", None), form.pop("suggest", None)
     rows = {name: rows_of(form, name) for name in ("terms", "offsets", "filter")}
     rows["terms"] = {key: _term(row) for key, row in rows["terms"].items() if "use" in row}
     rows["filter"] = {key: condition_of(row) for key, row in rows["filter"].items() if "column" in row}
     rows["offsets"] = {key: row for key, row in rows["offsets"].items() if "column" in row}
 
+    if wants_suggestion:
+        rows["terms"] = {}
+    if wants_suggestion or (isinstance(form.get("penalty"), dict) and "lambda" not in form["penalty"]):
+        form["penalty"] = None
+
     def work() -> Response:
         try:
             spec: ModelSpec = parse(ModelSpec, form | {name: list(each.values()) for name, each in rows.items()})
+            if wants_suggestion:
+                return go_to(f"/models/{suggesting.suggest_model(workspace, spec).model.id}/reasons")
             record = versions.refit_model(workspace, like, spec) if like else models.create_model(workspace, spec)
         except InvalidInput as error:
             # The spec counts only the rows that are in use; the form counts them all.
@@ -114,6 +122,8 @@ def fit(workspace: Open, form: Form) -> Response:
 
 
 def _treatment_of(term: dict[str, Any]) -> str:
+    if term.get("credibility") is not None:
+        return "credibility"
     return next((key for key, (_, fields) in reversed(TREATMENTS.items()) if fields.items() <= term.items()), "")
 
 
@@ -122,7 +132,9 @@ def _term(row: dict[str, Any]) -> dict[str, Any]:
     term: dict[str, Any] = parse(dict[str, Any], row.get("spec", {}))
     treatment = str(row.get("treatment", ""))
     if treatment in TREATMENTS and treatment != _treatment_of(term):
+        stays_factor = term.get("kind") == TREATMENTS[treatment][1]["kind"] == "factor"
         term = {
+            **({"groups": term.get("groups", {})} if stays_factor else {}),
             "column": term.get("column"),
             "name": term.get("name"),
             "control": term.get("control", False),
