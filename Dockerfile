@@ -10,6 +10,8 @@ RUN /opt/ratecraft/bin/pip install --no-cache-dir -c /source/constraints.txt /so
 RUN find /opt/ratecraft/lib/python*/site-packages/app -name '*.py' -exec touch -d "@$(date +%s)" {} +
 
 FROM python:3.11-slim
+# LightGBM's wheel needs the system's OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home ratecraft \
     && install -d -o ratecraft -g ratecraft /data /var/cache/ratecraft
 COPY --from=build /opt/ratecraft /opt/ratecraft

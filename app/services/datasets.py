@@ -94,6 +94,7 @@ def copy_dataset(workspace: Workspace, id: str) -> DatasetRecord:
 def dependents_of_dataset(workspace: Workspace, id: str) -> list[str]:
     plans = [each for each in workspace.plans.all() if each.plan.book and each.plan.book.dataset == id]
     found = [f"the model '{model.name}' would be deleted" for model in workspace.models.latest(id)]
+    found += [f"the challenger '{each.name}' would be deleted" for each in workspace.challengers.all(id)]
     return found + [f"the plan '{plan.name}' would still quote, but lose its book" for plan in plans]
 
 

@@ -5,11 +5,13 @@ from sqlalchemy.orm import sessionmaker
 from app.errors import InvalidInput
 from app.services.jobs import Jobs
 from app.settings import Settings
+from app.store.challengers import ChallengerStore
 from app.store.database import open_database
 from app.store.datasets import DatasetStore
 from app.store.models import ModelStore
 from app.store.openings import OpeningStore
 from app.store.plans import PlanStore
+from app.store.trends import TrendStore
 
 
 class Workspace:
@@ -25,7 +27,9 @@ class Workspace:
         sessions = sessionmaker(self._engine, expire_on_commit=False)
         self.datasets = DatasetStore(sessions, settings.data_dir / "datasets")
         self.models = ModelStore(sessions)
+        self.challengers = ChallengerStore(sessions)
         self.plans = PlanStore(sessions)
+        self.trends = TrendStore(sessions)
         self.openings = OpeningStore(sessions)
         self.jobs = Jobs()
 

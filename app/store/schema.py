@@ -80,6 +80,17 @@ class ModelRow(Base):
     """The lower triangle by rows, as little-endian float64."""
 
 
+class ChallengerRow(Base):
+    __tablename__ = "challengers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id", ondelete="CASCADE"), index=True)
+    outline: Mapped[dict[str, Any]] = mapped_column(JSON)
+    content: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
+
+
 class PlanRow(Base):
     """It refers to no other table, so that a filed plan still rates after its models and data are gone."""
 
@@ -94,3 +105,14 @@ class PlanRow(Base):
     revision: Mapped[int]
     locked_at: Mapped[datetime | None]
     content: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
+
+
+class TrendRow(Base):
+    """It holds its own series, so that it outlives its dataset."""
+
+    __tablename__ = "trends"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    content: Mapped[dict[str, Any]] = mapped_column(JSON)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from app.analyses.challenger.subject import ChallengerOnData
 from app.analyses.model.selection.effects import as_shown
 from app.analyses.model.subject import ModelOnData
 from app.charts.chart import PALETTE, Chart, axis, chart, level_axis, line
@@ -42,7 +43,8 @@ def overlay(subjects: Mapping[str, ModelOnData], column: str) -> tuple[Table, li
     models, notices = {}, []
     for name, subject in subjects.items():
         model = subject.model
-        if model.spec.link_name != link or model.column_types.get(column, kind) != kind:
+        types = subject.challenger.column_types if isinstance(subject, ChallengerOnData) else model.column_types
+        if model.spec.link_name != link or types.get(column, kind) != kind:
             message = f"{name} is not in the overlay: its link, or the type of its {column}, is different."
             notices.append(Notice(code="not_overlaid", message=message))
             continue
@@ -52,12 +54,8 @@ def overlay(subjects: Mapping[str, ModelOnData], column: str) -> tuple[Table, li
             notices.append(Notice(code="in_interaction", message=message))
     coded, (weight, _) = source.observations.data.coded(column), source.observations.totals_by_code(column)
     terms = [term for model in models.values() for term in terms_on(model, column)]
-    codes = _largest_levels(coded, weight) if kind == "text" else _spread_numbers(coded, weight, terms)
-    codes = np.append(codes, np.flatnonzero(weight[-1:]) + coded.size - 1)
-    values = Dataset(
-        {column: kind}, len(codes), lambda _: pd.Series(coded.values).reindex(codes).reset_index(drop=True)
-    )
-    effects = np.array([_effects(model, values, column) for model in models.values()])
+    codes, values = values_to_show(source, column, terms)
+    effects = np.array([_effects(subjects[name], values, column) for name in models])
     # A number's base is its median, since its commonest value may be an oddity such as zero.
     merit = weight[codes] if kind == "text" else -np.abs((weight.cumsum() - weight / 2)[codes] - weight[:-1].sum() / 2)
     base = int(np.lexsort((merit, np.isfinite(effects).sum(axis=0)))[-1])
@@ -67,10 +65,22 @@ def overlay(subjects: Mapping[str, ModelOnData], column: str) -> tuple[Table, li
     for number, (name, own) in enumerate(zip(models, effects, strict=True), 1):
         columns[heading(f"model_{number}", name)] = as_shown(source.model, own - own[base])
     note = "A model without the column is flat, and a dash marks a value that a model was not fitted on."
+    if any(isinstance(subjects[name], ChallengerOnData) for name in models):
+        note += " A challenger's line is its partial dependence."
     if len(codes) < np.count_nonzero(weight):
         note += f" Shown: {len(codes):,} of {np.count_nonzero(weight):,} values."
     title = f"{EFFECT_NAMES[link]} by {column}, against {labels[base]}"
     return table_of_columns(title, columns, note).folded(), notices
+
+
+def values_to_show(subject: ModelOnData, column: str, terms: Sequence[Term]) -> tuple[Positions, Dataset]:
+    """Few enough of a column's training values for a chart: their codes, and a dataset that holds them alone."""
+    coded, (weight, _) = subject.observations.data.coded(column), subject.observations.totals_by_code(column)
+    kind = subject.dataset.types[column]
+    codes = _largest_levels(coded, weight) if kind == "text" else _spread_numbers(coded, weight, terms)
+    codes = np.append(codes, np.flatnonzero(weight[-1:]) + coded.size - 1)
+    values = pd.Series(coded.values).reindex(codes).reset_index(drop=True)
+    return codes, Dataset({column: kind}, len(codes), lambda _: values)
 
 
 def _largest_levels(coded: CodedColumn, weight: Floats) -> Positions:
@@ -90,8 +100,10 @@ def _spread_numbers(coded: CodedColumn, weight: Floats, terms: Sequence[Term]) -
     return np.unique(present.take(places, mode="clip"))
 
 
-def _effects(model: FittedModel, values: Dataset, column: str) -> Floats:
-    effects = np.zeros(values.rows)
+def _effects(subject: ModelOnData, values: Dataset, column: str) -> Floats:
+    model, effects = subject.model, np.zeros(values.rows)
+    if isinstance(subject, ChallengerOnData) and column in subject.challenger.columns:
+        return np.asarray(model.distribution.predictor_of(subject.partial_dependence(column, values)))
     for term in terms_on(model, column):
         effects += design_of(values, [term]).times(np.append(0, model.coefficients[model.term_named(term.name)[1]]))
         if isinstance(term, LevelTerm):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from app import progress
+from app.analyses.challenger.subject import ChallengerOnData
 from app.analyses.comparison.judging import Entrant, double_lifts, judged_figures, on_common_rows
 from app.analyses.comparison.overlay import columns_of, overlay, overlay_chart
 from app.analyses.model.subject import Judged, ModelOnData
@@ -15,7 +16,6 @@ from app.errors import InvalidInput, counted, unknown_name
 from app.glm.at_estimates import deviance_of_rates
 from app.glm.comparison import have_same_deviance, have_same_likelihood, have_same_target, nested_test
 from app.glm.families import FAMILIES
-from app.glm.fitted import FittedModel
 from app.glm.likelihood import criteria
 from app.result import Notice, Result, Table, heading, p_in_words, result_of, show, table_of_rows
 
@@ -48,17 +48,17 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
     columns = columns_of([subject.model for subject in subjects.values()])
     if column and column not in columns:
         raise unknown_name("modelled column", column, columns, "column")
-    rows = {each: _fit_figures(each, subject, first.model) for each, subject in subjects.items()}
+    rows = {each: _fit_figures(each, subject, first) for each, subject in subjects.items()}
     notices = [
         Notice(code="not_comparable", message=f"{other} and {name} {reason}")
         for other, subject in others
-        if (reason := _why_not_comparable(first.model, subject.model))
+        if (reason := _why_not_comparable(first, subject))
     ]
     alike = {each: subject for each, subject in subjects.items() if have_same_target(first.model, subject.model)}
     verdict, lifts = "", dict[str, Table]()
     if len(alike) > 1:
         verdict, lifts = _judge(alike, rows, notices)
-    tests, tested = _nested_tests(alike)
+    tests, tested = _nested_tests({each: subject for each, subject in alike.items() if _is_glm(subject)})
     note = (
         "Gini and actual ÷ predicted are on validation rows where there are any. "
         f"A dash marks a figure that does not exist, or does not compare with that of {name}."
@@ -72,9 +72,14 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
     return result_of(conclusion, figures, tables | lifts, notices)
 
 
-def _fit_figures(name: str, subject: ModelOnData, first: FittedModel) -> dict[str, Any]:
-    model, found = subject.model, None
-    if have_same_likelihood(first, model):
+def _is_glm(subject: ModelOnData) -> bool:
+    return not isinstance(subject, ChallengerOnData)
+
+
+def _fit_figures(name: str, subject: ModelOnData, first: ModelOnData) -> dict[str, Any]:
+    """Trees have no count of parameters, and their deviance on their own rows says nothing."""
+    model, found, is_glm = subject.model, None, _is_glm(subject)
+    if is_glm and have_same_likelihood(first.model, model):
         found = criteria(subject.observations, model.distribution, model.fit.deviance, model.fit.parameters)
     shape = model.distribution.shape
     return {
@@ -83,18 +88,21 @@ def _fit_figures(name: str, subject: ModelOnData, first: FittedModel) -> dict[st
         "family": FAMILIES[model.spec.family].title + ("" if shape is None else f" ({shape:.4g})"),
         "response": subject.rate_name,
         "rows": model.fit.rows,
-        "parameters": model.fit.parameters,
-        "deviance": model.fit.deviance if have_same_deviance(first, model) else None,
+        "parameters": model.fit.parameters if is_glm else None,
+        "deviance": model.fit.deviance if is_glm and have_same_deviance(first.model, model) else None,
         "aic": found and found.aic,
     }
 
 
-def _why_not_comparable(first: FittedModel, other: FittedModel) -> str:
+def _why_not_comparable(first_subject: ModelOnData, subject: ModelOnData) -> str:
+    first, other = first_subject.model, subject.model
     if not have_same_target(first, other):
         fields = ("response", "event", "exposure", "weights")
         differing = [field for field in fields if getattr(first.spec, field) != getattr(other.spec, field)]
         cause = f"differ in their {' and '.join(differing)}" if differing else "were fitted on different rows"
         return f"{cause}, so their deviance, AIC, Gini and lift do not compare."
+    if not _is_glm(subject):
+        return ""
     reasons = []
     if not have_same_deviance(first, other):
         shape = "power" if first.spec.family == "tweedie" else "alpha"
@@ -124,13 +132,17 @@ def _judge(subjects: Mapping[str, ModelOnData], rows: Rows, notices: list[Notice
     observations = own.observations.where(np.isin(numbers[entrants[0].name], common))
     for each in entrants:
         rows[each.name] |= judged_figures(each.scored)
-        if is_validated and have_same_deviance(first.model, model := subjects[each.name].model):
+        # A challenger has only rates, so it is judged by the first model's deviance whatever it was grown on.
+        model = subjects[each.name].model if _is_glm(subjects[each.name]) else first.model
+        if is_validated and have_same_deviance(first.model, model):
             rows[each.name]["validation_deviance"] = deviance_of_rates(model, observations, each.scored.rate)
     if any(each.notices for each in judged.values()):
         message = f"All are judged on the {counted(len(common), 'row')} that every one of them can rate."
         notices.append(Notice(code="unrated_rows", message=message))
     if not is_validated:
         message = "With no validation rows, Gini and double lift are on the fitted rows, which favours larger models."
+        if not all(map(_is_glm, subjects.values())):
+            message += " Trees gain most from that: split the dataset before trusting this."
         notices.append(Notice(code="not_validated", message=message))
     lifts, closer = double_lifts(entrants)
     label = own.label if is_validated else "the fitted rows"
@@ -155,6 +167,8 @@ def _best(rows: list[dict[str, Any]], label: str) -> str:
 
 
 def _nested_tests(subjects: Mapping[str, ModelOnData]) -> tuple[Table, str]:
+    if not subjects:
+        return table_of_rows("Nested tests", _TEST_COLUMNS, []), ""
     (name, first), *others = subjects.items()
     rows: list[dict[str, Any]] = []
     sentence = ""

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from app import __version__
 from app.web.api import (
+    challengers,
     comparison,
     datasets,
     jobs,
@@ -15,7 +16,10 @@ from app.web.api import (
     plans,
     preparation,
     reading,
+    suggesting,
+    trends,
     versions,
+    zones,
 )
 from app.web.problems import MEDIA_TYPE, Problem
 
@@ -35,5 +39,20 @@ async def health() -> dict[str, str]:
     return {"status": "ok", "version": __version__}
 
 
-for part in (reading, datasets, preparation, comparison, models, versions, plan_comparison, plan_files, plans, jobs):
+for part in (
+    reading,
+    datasets,
+    preparation,
+    comparison,
+    suggesting,
+    models,
+    versions,
+    zones,
+    challengers,
+    plan_comparison,
+    plan_files,
+    plans,
+    trends,
+    jobs,
+):
     router.include_router(part.router)

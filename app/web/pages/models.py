@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from app.analyses.analysis import Analysis, find
 from app.analyses.model.catalogue import MODEL_ANALYSES
 from app.analyses.model.subject import ModelOnData
-from app.services import datasets, models, versions
+from app.services import challengers, datasets, models, versions
 from app.services.naming import Reason, Rename
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
@@ -19,7 +19,7 @@ from app.web.pages.waiting import panel
 
 router = APIRouter(prefix="/models")
 
-_OWN_TABS = {"score": "Score", "spec": "Spec"}
+_OWN_TABS = {"challenge": "Challenge", "score": "Score", "spec": "Spec"}
 
 
 def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | str) -> dict[str, Any]:
@@ -37,7 +37,8 @@ def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | 
 @router.get("")
 def list_models(workspace: Open) -> Response:
     by_id = {dataset.id: dataset for dataset in datasets.list_datasets(workspace)}
-    return page("models/list.html", models=models.list_models(workspace), datasets=by_id)
+    rivals = challengers.list_challengers(workspace)
+    return page("models/list.html", models=models.list_models(workspace), datasets=by_id, challengers=rivals)
 
 
 @router.get("/{id}")

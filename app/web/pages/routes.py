@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from app.web.pages import (
+    challengers,
     compare,
     comparison,
     datasets,
@@ -15,8 +16,11 @@ from app.web.pages import (
     plans,
     preparation,
     reading,
+    suggesting,
+    trends,
     waiting,
     workbench,
+    zones,
 )
 from app.web.pages.templating import page
 
@@ -42,11 +46,15 @@ for part in (
     explore,
     datasets,
     workbench,
+    zones,
+    challengers,
+    suggesting,
     models,
     plan_form,
     deliver,
     compare,
     plans,
+    trends,
     waiting,
 ):
     router.include_router(part.router)

@@ -1,0 +1,64 @@
+"""Challenging a GLM with trees, and looking after the challengers."""
+
+from app import memory, progress
+from app.analyses.challenger.subject import ChallengerOnData
+from app.challengers.challenger import fit_challenger
+from app.challengers.options import KIND_NAMES, ChallengerOptions
+from app.data.preparation.scoring import ScoringSteps
+from app.errors import InvalidInput, NotFound
+from app.services.models import open_model
+from app.services.naming import Name, unused_name
+from app.services.scoring import Rater
+from app.services.workspace import Workspace
+from app.store.challengers import ChallengerRecord
+
+
+class NewChallenger(ChallengerOptions):
+    model: str
+    """The id of the GLM whose response, rows and columns it takes."""
+    name: Name | None = None
+
+
+def create_challenger(workspace: Workspace, wanted: NewChallenger) -> ChallengerRecord:
+    try:
+        glm = open_model(workspace, wanted.model)
+    except NotFound as error:
+        raise InvalidInput(error.cause, "Give the id of a fitted model.", field="model") from None
+    options = ChallengerOptions(**wanted.model_dump(exclude={"model", "name"}))
+    challenger = fit_challenger(glm.model, glm.dataset, options, glm.unused_columns(), glm.roles.policy_id)
+    progress.report(1, "Storing the trees")
+    taken = (each.name for each in workspace.challengers.all())
+    name = wanted.name or unused_name(f"{glm.name}: {KIND_NAMES[options.kind].lower()}", taken)
+    return workspace.challengers.add(challenger, name, wanted.model)
+
+
+def get_challenger(workspace: Workspace, id: str) -> ChallengerRecord:
+    return workspace.challengers.get(id)
+
+
+def list_challengers(workspace: Workspace, dataset: str | None = None) -> list[ChallengerRecord]:
+    return workspace.challengers.all(dataset)
+
+
+def delete_challenger(workspace: Workspace, id: str) -> None:
+    workspace.challengers.delete(id)
+
+
+def open_challenger(workspace: Workspace, id: str) -> ChallengerOnData:
+    record = workspace.challengers.get(id)
+    challenger, dataset = workspace.challengers.fitted(record), workspace.datasets.get(record.dataset)
+    data = workspace.datasets.open(dataset)
+    return ChallengerOnData(challenger.baseline, data, record.name, id, roles=dataset.roles, challenger=challenger)
+
+
+def challenger_rater(workspace: Workspace, id: str) -> Rater:
+    record = workspace.challengers.get(id)
+    challenger = workspace.challengers.fitted(record)
+
+    def find() -> ScoringSteps:
+        steps = [done.step for done in workspace.datasets.history(record.dataset).steps]
+        types = {column.name: column.type for column in workspace.datasets.get(record.dataset).columns}
+        return ScoringSteps.behind(challenger.column_types, steps, types)
+
+    exposure, preparation = challenger.baseline.spec.exposure, memory.remember(id, "scoring steps", find)
+    return Rater(challenger.column_types, challenger.needed_columns, exposure, challenger.predict, preparation)
