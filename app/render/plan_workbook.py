@@ -9,6 +9,7 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from app.analyses.plan.selections import selections
 from app.data.columns import MISSING, ColumnType
+from app.data.preparation.group_levels import GroupLevels
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
 from app.rating.levels import Value, bounds_of, has_missing_band, values_by_level
@@ -49,6 +50,10 @@ def plan_as_workbook(name: str, plan: RatingPlan) -> bytes:
         cells = _write_pricing(pricing, styles, tariff)
         for placed in tariff.tables():
             cells.tables[placed.key] = _write_table(add_sheet(workbook, placed.key), styles, placed, tariff)
+        for step in plan.preparation.steps:
+            if isinstance(step, GroupLevels):
+                sheet = add_sheet(workbook, f"{step.column} groups")
+                cells.groupings[step.name] = _write_grouping(sheet, styles, step, plan.preparation.types[step.column])
         write_rater(rater, styles, name, plan, cells)
         _write_manual(manual, styles, plan, cells)
         for sheet in workbook.worksheets():
@@ -106,6 +111,19 @@ def _write_table(sheet: Any, styles: dict[str, Any], placed: PlacedTable, tariff
     ]
     each = [_range(sheet, _FIRST_ROW + row, 1 + column) for row in range(down.width) for column in range(width)]
     return TableCells(_range(sheet, _FIRST_ROW, 1, down.width, width), each, _range(sheet, 1, 1), axes)
+
+
+def _write_grouping(
+    sheet: Any, styles: dict[str, Any], step: GroupLevels, kind: ColumnType
+) -> tuple[Factor, ColumnType, AxisCells]:
+    names, members = [group.name for group in step.groups], [list(group.levels) for group in step.groups]
+    axis = Factor(name=step.name, column=step.column, levels=names, members=members)
+    sheet.set_column(0, 4, 20)
+    sheet.freeze_panes(_FIRST_ROW, 0)
+    sheet.write(0, 0, f"The {step.name} of each {step.column}", styles["title"])
+    sheet.write(_FIRST_ROW - 1, 4, step.name, styles["head"])
+    sheet.write_column(_FIRST_ROW, 4, names)
+    return axis, kind, _write_axis(sheet, styles, axis, kind, 0, _range(sheet, _FIRST_ROW, 4, len(names)))
 
 
 def _write_axis(

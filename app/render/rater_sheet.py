@@ -39,6 +39,8 @@ class Cells:
     amounts: dict[tuple[Cell, Cell], str] = field(default_factory=dict)
     """By the manual's item, and the peril if it has one."""
     tables: dict[str, TableCells] = field(default_factory=dict)
+    groupings: dict[str, tuple[Factor, ColumnType, AxisCells]] = field(default_factory=dict)
+    """For each column that groups another, such as a postcode's zone: the table, and the other's type."""
 
 
 def write_rater(sheet: Any, styles: dict[str, Any], name: str, plan: RatingPlan, cells: Cells) -> None:
@@ -76,16 +78,29 @@ class _Rater:
                     uses[axis.column] = axis, found
         multipliers = {each.column for peril in self.tariff.perils for each in peril.offsets if each.scale != "link"}
         for column in self.tariff.needed_columns:
+            self._input(column, self.tariff.column_types[column], uses.get(column), int(column in multipliers))
+
+    def _input(
+        self, column: str, kind: ColumnType, use: tuple[Factor | Bands, AxisCells] | None, start: int = 0
+    ) -> str:
+        if column in self.inputs:
+            return self.inputs[column]
+        if column in self.cells.groupings:
+            axis, source_kind, found = self.cells.groupings[column]
+            position = _position(axis, source_kind, found, self._input(axis.column, source_kind, (axis, found)))
             self.row += 1
-            kind, use = self.tariff.column_types[column], uses.get(column)
-            self.sheet.write(self.row, _STEP, column)
-            start = _example(use[0], kind) if use else int(column in multipliers)
-            self.sheet.write(self.row, _LEVEL, start, self.styles[f"{kind} input"])
+            place = self._formula(_WORKING + 1, position)
+            self._formula(_LEVEL, f'IF({place}=0,"{MISSING}",INDEX({found.labels},{place}))')
+        else:
+            self.row += 1
+            self.sheet.write(self.row, _LEVEL, _example(use[0], kind) if use else start, self.styles[f"{kind} input"])
             if use and isinstance(use[0], Factor):
                 choices = {"validate": "list", "source": f"={use[1].values}", "error_type": "warning"}
                 choices["error_message"] = "The table does not have this value."
                 self.sheet.data_validation(self.row, _LEVEL, self.row, _LEVEL, choices)
-            self.inputs[column] = self._formula(_WORKING, _tidied(f"B{self.row + 1}", kind))
+        self.sheet.write(self.row, _STEP, column)
+        self.inputs[column] = self._formula(_WORKING, _tidied(f"B{self.row + 1}", kind))
+        return self.inputs[column]
 
     def write_peril(self, index: int) -> str:
         peril, amounts = self.tariff.perils[index], self.cells.amounts

@@ -2,6 +2,7 @@
 
 from app.analyses.analysis import Analysis
 from app.analyses.dataset.association import ASSOCIATION
+from app.analyses.dataset.components import COMPONENTS
 from app.analyses.dataset.mix import MIX
 from app.analyses.dataset.one_way import ONE_WAY
 from app.analyses.dataset.preview import PREVIEW
@@ -17,5 +18,6 @@ EXPLORATIONS: list[Analysis[Book]] = [
     TWO_WAY,
     MIX,
     ASSOCIATION,
+    COMPONENTS,
     QUALITY,
 ]

@@ -19,6 +19,7 @@ from app.analyses.model.rows_used import ROWS_USED
 from app.analyses.model.selection.catalogue import SELECTION_ANALYSES
 from app.analyses.model.selection.cross_validation import CROSS_VALIDATION
 from app.analyses.model.subject import ModelOnData
+from app.analyses.model.zones.analysis import ZONES
 
 
 def _unpenalised(analysis: Analysis[ModelOnData]) -> Analysis[ModelOnData]:
@@ -42,4 +43,5 @@ MODEL_ANALYSES: list[Analysis[ModelOnData]] = [
     ROWS_USED,
     *(each if each is CROSS_VALIDATION else _unpenalised(each) for each in SELECTION_ANALYSES),
     PENALTY_PATH,
+    ZONES,
 ]

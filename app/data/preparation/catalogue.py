@@ -5,9 +5,11 @@ from typing import Annotated, get_args
 from pydantic import Field
 
 from app.data.preparation.age import Age
+from app.data.preparation.components import Components
 from app.data.preparation.derive import Derive
 from app.data.preparation.exposure import Exposure
 from app.data.preparation.filter_rows import FilterRows
+from app.data.preparation.group_levels import GroupLevels
 from app.data.preparation.join_claims import JoinClaims
 from app.data.preparation.large_losses import CapLargeLosses
 from app.data.preparation.lookup import Lookup
@@ -16,7 +18,17 @@ from app.data.preparation.step import Step
 from app.data.preparation.trend import TrendAndDevelop
 
 AnyStep = Annotated[
-    JoinClaims | Exposure | Age | FilterRows | Derive | Lookup | CapLargeLosses | TrendAndDevelop | Split,
+    JoinClaims
+    | Exposure
+    | Age
+    | FilterRows
+    | Derive
+    | Lookup
+    | GroupLevels
+    | CapLargeLosses
+    | TrendAndDevelop
+    | Split
+    | Components,
     Field(discriminator="kind"),
 ]
 STEP_KINDS: dict[str, type[Step]] = {step.model_fields["kind"].default: step for step in get_args(get_args(AnyStep)[0])}
