@@ -4,14 +4,21 @@ BIN := $(VENV)/bin
 PIP := -m pip --disable-pip-version-check
 # Pinned ahead of the features that will depend on them.
 ALSO_PINNED := axe-playwright-python pyreadstat python-calamine scikit-learn sqlglot
+ON_BOTH_DATABASES := tests/store tests/web tests/rating/test_adjusting.py
 
-.PHONY: run test lint benchmark constraints
+.PHONY: run test test-postgresql proof lint benchmark screenshots constraints
 
 run: $(VENV)/.installed
 	$(BIN)/ratecraft serve $(ARGS)
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n 2 $(ARGS)
+
+test-postgresql: $(VENV)/.installed-test
+	.ci/with-postgresql $(BIN)/pytest -n 2 $(ON_BOTH_DATABASES) $(ARGS)
+
+proof: $(VENV)/.installed-test
+	$(BIN)/pytest -m long -s $(ARGS)
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -21,6 +28,9 @@ lint: $(VENV)/.installed-lint
 
 benchmark: $(VENV)/.installed-peers
 	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: $(VENV)/.installed-test
+	$(BIN)/python -m docs.screenshots
 
 # Pins the newest versions allowed. A fresh environment keeps stray packages out of the list.
 constraints:

@@ -27,7 +27,7 @@ class Server:
     def call(self, method: str, path: str, **arguments: Any) -> Any:
         reply = self.client.request(method, f"/api/v1{path}", **arguments)
         if reply.is_error:
-            sys.exit(f"{method} {path}: {reply.text[:500]}")
+            raise RuntimeError(f"{method} {path}: {reply.status_code} {reply.text[:500]}")
         return reply.json() if reply.content and "json" in reply.headers.get("content-type", "") else reply
 
     def upload(self, file: Path) -> str:

@@ -29,7 +29,7 @@ def fit_notices(observations: Observations, spec: ModelSpec, terms: Sequence[Ter
 
 def _family_notices(observations: Observations, spec: ModelSpec, distribution: Distribution) -> Iterator[Notice]:
     if not spec.has_penalty and (fused := [term.title for term in spec.terms if getattr(term, "fused", False)]):
-        message = f"Fusing does nothing to {listed(fused)} until the model has a penalty. The Penalty tab chooses one."
+        message = f"Fusing does nothing to {listed(fused)} until the model has a penalty. Choose one under Suggestions."
         yield Notice(code="fused_without_penalty", message=message)
     if spec.family == "binomial" and (spec.event or observations.data.types[spec.response] == "text"):
         levels = listed(event_levels(observations.data, spec.response, spec.event))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from app.data.columns import Floats
 from app.glm.evaluation import Evaluation
@@ -25,7 +25,7 @@ def quantile_residuals(model: FittedModel, observations: Observations, fit: Eval
     if family == "gamma":
         above = special.gammaincc(1 / dispersion, response / mean / dispersion)
     elif family == "inverse_gaussian":
-        above = stats.invgauss.sf(response * dispersion, mean * dispersion)
+        above = fit.glm.family.get_distribution(mean, dispersion).sf(response)
     elif tails := (_tweedie_tails if family == "tweedie" else _count_tails)(model, observations, fit):
         above = tails[0] + np.random.default_rng(seed).random(len(mean)) * (tails[1] - tails[0])
     else:

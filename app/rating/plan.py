@@ -76,6 +76,8 @@ class RatingPlan(Frozen):
     indicated: Annotated[Tariff | PremiumColumn, Field(discriminator="kind")]
     steps: tuple[Adjusted, ...] = ()
     sources: tuple[Source, ...] = ()
+    controls: dict[str, str] = Field(default_factory=dict)
+    """The value at which each control column is held."""
     tabulation_error: TabulationError | None = None
     notices: tuple[Notice, ...] = ()
     preparation: ScoringSteps = ScoringSteps()

@@ -3,26 +3,16 @@
 from base64 import b64encode
 from functools import cache
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from app import resources
-from app.errors import counted
-from app.render.tables import is_numeric, shown_columns, shown_rows
-from app.result import show
+from app.render.html import templates
 
 MEDIA_TYPE = "text/html; charset=utf-8"
 
-_templates = Environment(
-    loader=FileSystemLoader(resources.TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-)
-_templates.globals.update(zip=zip)
-_templates.filters.update(show=show, counted=counted, shown_columns=shown_columns, shown_rows=shown_rows)
-_templates.tests.update(numeric=is_numeric)
-
 
 def report_as_html(report: object) -> str:
-    return _templates.get_template("report/report.html").render(report=report, **_assets())
+    return templates.get_template("report/report.html").render(report=report, **_assets())
 
 
 @cache

@@ -1,11 +1,11 @@
 """Challenging a GLM with trees, and looking after the challengers."""
 
-from app import memory, progress
+from app import progress
 from app.analyses.challenger.subject import ChallengerOnData
 from app.challengers.challenger import fit_challenger
 from app.challengers.options import KIND_NAMES, ChallengerOptions
-from app.data.preparation.scoring import ScoringSteps
 from app.errors import InvalidInput, NotFound
+from app.services.datasets import steps_behind
 from app.services.models import open_model
 from app.services.naming import Name, unused_name
 from app.services.scoring import Rater
@@ -54,11 +54,6 @@ def open_challenger(workspace: Workspace, id: str) -> ChallengerOnData:
 def challenger_rater(workspace: Workspace, id: str) -> Rater:
     record = workspace.challengers.get(id)
     challenger = workspace.challengers.fitted(record)
-
-    def find() -> ScoringSteps:
-        steps = [done.step for done in workspace.datasets.history(record.dataset).steps]
-        types = {column.name: column.type for column in workspace.datasets.get(record.dataset).columns}
-        return ScoringSteps.behind(challenger.column_types, steps, types)
-
-    exposure, preparation = challenger.baseline.spec.exposure, memory.remember(id, "scoring steps", find)
+    exposure = challenger.baseline.spec.exposure
+    preparation = steps_behind(workspace, record.dataset, challenger.column_types)
     return Rater(challenger.column_types, challenger.needed_columns, exposure, challenger.predict, preparation)

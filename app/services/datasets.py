@@ -1,15 +1,17 @@
 """Storing datasets, and looking after them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from app import memory
 from app.analyses.dataset.subject import Book
 from app.data.dataset import Dataset
 from app.data.preparation.history import History
+from app.data.preparation.scoring import ScoringSteps
 from app.data.profile import profile
 from app.data.role_proposal import propose_roles
 from app.data.roles import Roles, check_roles
@@ -66,6 +68,18 @@ def open_dataset(workspace: Workspace, id: str) -> Book:
     record = workspace.datasets.get(id)
     head = workspace.datasets.folder(id).read_head
     return Book(record.name, workspace.datasets.open(record), record.roles, record.columns, head)
+
+
+def steps_behind(workspace: Workspace, id: str, columns: Collection[str]) -> ScoringSteps:
+    """The steps that make these columns of a dataset, for rows that are sent for scoring without them."""
+
+    def find() -> ScoringSteps:
+        steps = [done.step for done in workspace.datasets.history(id).steps]
+        return ScoringSteps.behind(
+            columns, steps, {column.name: column.type for column in get_dataset(workspace, id).columns}
+        )
+
+    return memory.remember(id, ("steps behind", tuple(columns)), find)
 
 
 def list_openings(workspace: Workspace, id: str) -> list[Opening]:

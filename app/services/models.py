@@ -1,6 +1,5 @@
 """Fitting models, and looking after them."""
 
-from app import memory
 from app.analyses.model.subject import ModelOnData
 from app.data.preparation.scoring import ScoringSteps
 from app.errors import Conflict, InvalidInput, NotFound, listed
@@ -10,6 +9,7 @@ from app.glm.fitted import FittedModel
 from app.glm.observations import Target
 from app.glm.proposal import Candidate, Goal, Proposal, candidates, propose
 from app.glm.spec import ModelSpec
+from app.services.datasets import steps_behind
 from app.services.model_files import model_as_json
 from app.services.naming import unused_name
 from app.services.scoring import Rater, rater_of
@@ -70,13 +70,7 @@ def model_rater(workspace: Workspace, id: str) -> Rater:
 
 
 def scoring_steps(workspace: Workspace, record: ModelRecord) -> ScoringSteps:
-    def find() -> ScoringSteps:
-        dataset = workspace.datasets.get(record.spec.dataset)
-        steps = [done.step for done in workspace.datasets.history(dataset.id).steps]
-        types = {column.name: column.type for column in dataset.columns}
-        return ScoringSteps.behind(workspace.models.fitted(record).column_types, steps, types)
-
-    return memory.remember(record.id, "scoring steps", find)
+    return steps_behind(workspace, record.spec.dataset, workspace.models.fitted(record).column_types)
 
 
 def export_model(workspace: Workspace, id: str) -> str:

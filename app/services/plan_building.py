@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from app.data.columns import ColumnType, Floats
+from app.data.columns import ColumnType, Floats, label_of
 from app.data.dataset import Dataset
-from app.data.preparation.scoring import ScoringSteps
 from app.errors import InvalidInput, NotFound, unknown_name
 from app.frozen import Frozen
 from app.glm.families import FAMILIES
@@ -22,6 +21,7 @@ from app.rating.on_book import PlanOnBook
 from app.rating.plan import RatingPlan, Source, TabulationError
 from app.rating.tariff import Peril, PremiumColumn, Tariff
 from app.result import Notice
+from app.services.datasets import steps_behind
 from app.services.naming import Name, unused_name
 from app.services.plans import adjusted, book_of, list_plans, open_plan
 from app.services.workspace import Workspace
@@ -94,7 +94,6 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
     tariff = Tariff(
         perils=tuple(built), column_types={column: found for column, found in types.items() if column in used}
     )
-    steps = [done.step for done in workspace.datasets.history(dataset.id).steps]
     plan = RatingPlan(
         indicated=tariff,
         sources=tuple(
@@ -102,9 +101,10 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
             for peril, chain in zip(perils, records, strict=True)
             for record in chain
         ),
+        controls={column: label_of(value) for each in tabulated for column, value in each.held.items()},
         tabulation_error=_tabulation_error(tabulated, fitted, book),
         notices=tuple(dict.fromkeys(notice for each in tabulated for notice in each.notices)),
-        preparation=ScoringSteps.behind(tariff.column_types, steps, book.data.types),
+        preparation=steps_behind(workspace, dataset.id, tariff.column_types),
         book=book.columns,
         current=request.current and open_plan(workspace, request.current).id,
     )

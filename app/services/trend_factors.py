@@ -1,7 +1,5 @@
 """Finding the date at which a plan's costs stand, and carrying the plan forward from it."""
 
-import re
-
 import numpy as np
 
 from app.analyses.trend.factor import FactorRequest, Standing, trend_factor
@@ -103,7 +101,6 @@ def _rows_behind_base_rate(workspace: Workspace, subject: PlanOnBook, timing: Ti
         models = [workspace.models.fitted(workspace.models.get(source.model)) for source in subject.plan.sources]
     except NotFound:
         raise _unknown("its models have been deleted", to_balance) from None
-    held = " ".join(notice.message for notice in subject.plan.notices if notice.code == "controls_held")
     found: list[tuple[Flags, str]] = []
     for model in models:
         controls = [term for term in model.terms if term.control and len(term.columns) == 1]
@@ -112,11 +109,9 @@ def _rows_behind_base_rate(workspace: Workspace, subject: PlanOnBook, timing: Ti
             raise _unknown("a model has another dataset, or two controls in time", to_balance)
         if times:
             column = times[0].columns[0]
-            value = re.search(rf" {re.escape(column)} = (.+?)(, |\.$)", held)
-            if value is None:
-                raise _unknown(f"it does not record where {column} is held", to_balance)
-            reason = f"The plan is not balanced, so it stands where its control is held: {column} = {value[1]}"
-            found.append((_rows_at(data, times[0], value[1]), reason))
+            value = subject.plan.controls[column]
+            reason = f"The plan is not balanced, so it stands where its control is held: {column} = {value}"
+            found.append((_rows_at(data, times[0], value), reason))
         else:
             kept = [np.ones(data.rows, dtype=bool), *(condition.keeps(data) for condition in model.spec.filter)]
             reason = "The models have no control in time, so they stand at the average date of their rows"

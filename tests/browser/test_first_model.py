@@ -35,7 +35,7 @@ def test_upload_fit_download_refit_and_score(page, tmp_path):
     press(page, "Refit as quasi-Poisson")
     expect(page.locator(".masthead")).to_contain_text("Quasi-Poisson")
 
-    open_tab(page, "Score")
+    open_tab(page, "Use")
     book.head(5).assign(area=["North", "Mars", "West", "West", "West"]).to_csv(tmp_path / "new.csv", index=False)
     with page.expect_download() as download:
         page.locator("input[type=file]").set_input_files(tmp_path / "new.csv")

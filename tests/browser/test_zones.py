@@ -7,6 +7,7 @@ def test_the_samples_territories_become_a_term(page):
     open_sample(page)
     press(page, "Confirm roles")
     press(page, "Fit the model")
+    open_tab(page, "Suggestions")
     open_tab(page, "Zones")
     page.get_by_role("textbox", name="Zones").fill("4")
     page.keyboard.press("Tab")

@@ -163,4 +163,5 @@ PENALTY_PATH = Analysis(
         not term.control and not getattr(term, "credibility", None) for term in subject.model.terms
     ),
     needs="The model needs a term that is neither a control nor has credibility.",
+    group="Suggestions",
 )

@@ -89,7 +89,7 @@ def controls_of(options: type[Frozen], subject: Subject, given: Mapping[str, str
             except RatecraftError:
                 choices = {}
         elif get_origin(field.annotation) is Literal:
-            choices = {str(value): str(value).replace("_", " ").capitalize() for value in get_args(field.annotation)}
+            choices = {str(value): _in_words(str(value)) for value in get_args(field.annotation)}
         elif field.annotation is bool:
             choices = {"true": "Yes", "false": "No"}
         default = "" if field.default is None or field.is_required() else str(field.default)
@@ -97,3 +97,7 @@ def controls_of(options: type[Frozen], subject: Subject, given: Mapping[str, str
             value = given.get(name, default.lower() if field.annotation is bool else default)
             controls.append(Control(name, field.title or name, value, choices))
     return controls
+
+
+def _in_words(value: str) -> str:
+    return value.upper() if value in ("aic", "bic") else value.replace("_", " ").capitalize()

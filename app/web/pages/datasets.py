@@ -9,15 +9,25 @@ from app.analyses.dataset.subject import Book
 from app.data.roles import Roles
 from app.glm.proposal import possible_goals
 from app.services import datasets, preparation
-from app.services.naming import Rename
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
+from app.web.pages.managing import Managed
 from app.web.pages.templating import go_to, page
 from app.web.pages.waiting import patiently
 
 router = APIRouter(prefix="/datasets")
+MANAGED = Managed(
+    "/datasets",
+    "data",
+    "dataset",
+    datasets.get_dataset,
+    datasets.rename_dataset,
+    datasets.copy_dataset,
+    datasets.dependents_of_dataset,
+    datasets.delete_dataset,
+)
 
 
 def dataset_frame(workspace: Workspace, id: str, current: Analysis[Book] | str) -> dict[str, Any]:
@@ -55,30 +65,6 @@ def confirm_roles(workspace: Open, id: str, form: Form) -> Response:
         return go_to(f"/models/new?dataset={ready.id}")
 
     return patiently(workspace, work)
-
-
-@router.post("/{id}/rename")
-def rename(workspace: Open, id: str, form: Form) -> Response:
-    body: Rename = parse(Rename, form)
-    datasets.rename_dataset(workspace, id, body.name)
-    return Response(status_code=204, headers={"HX-Refresh": "true"})
-
-
-@router.post("/{id}/copy")
-def copy(workspace: Open, id: str) -> Response:
-    return go_to(f"/datasets/{datasets.copy_dataset(workspace, id).id}/preview")
-
-
-@router.get("/{id}/delete")
-def confirm_deletion(workspace: Open, id: str) -> Response:
-    name, dependents = datasets.get_dataset(workspace, id).name, datasets.dependents_of_dataset(workspace, id)
-    return page("delete.html", section="data", noun="dataset", name=name, url=f"/datasets/{id}", dependents=dependents)
-
-
-@router.post("/{id}/delete")
-def delete(workspace: Open, id: str, form: Form) -> Response:
-    datasets.delete_dataset(workspace, id, cascade="cascade" in form)
-    return go_to("/datasets")
 
 
 @router.get("/{id}/{name}")

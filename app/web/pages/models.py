@@ -8,30 +8,52 @@ from fastapi.responses import RedirectResponse
 from app.analyses.analysis import Analysis, find
 from app.analyses.model.catalogue import MODEL_ANALYSES
 from app.analyses.model.subject import ModelOnData
-from app.services import challengers, datasets, models, versions
-from app.services.naming import Reason, Rename
+from app.services import challengers, datasets, models, suggesting, versions
+from app.services.naming import Reason
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
+from app.web.pages.managing import Managed
 from app.web.pages.templating import fragment, go_to, page
 from app.web.pages.waiting import panel
 
 router = APIRouter(prefix="/models")
+MANAGED = Managed(
+    "/models",
+    "models",
+    "model and all its versions",
+    models.get_model,
+    models.rename_model,
+    models.copy_model,
+    models.dependents_of_model,
+    models.delete_model,
+)
 
-_OWN_TABS = {"challenge": "Challenge", "score": "Score", "spec": "Spec"}
+_OWN_TABS = {"challenge": "Challenge", "versions": "Versions"}
 
 
 def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | str) -> dict[str, Any]:
     """What the heading and tabs of every model page need."""
     record, subject, url = models.get_model(workspace, id), models.open_model(workspace, id), f"/models/{id}"
     tabs = tabs_of(MODEL_ANALYSES, subject, url, None if isinstance(current, str) else current)
-    own = {"versions": "Versions"} | ({"finish": "Finish"} if subject.dataset.split else {}) | _OWN_TABS
+    own = _OWN_TABS | ({"reasons": "Reasons"} if suggesting.suggested_version(workspace, id) else {})
     tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in own.items()]
+    uses = {"score": "Score", "spec": "Spec"} | ({"finish": "Test and finish"} if subject.dataset.split else {})
+    pills = [Tab(title, f"{url}/{name}", name == current) for name, title in uses.items() if current in tuple(uses)]
+    tabs.append(Tab("Use", f"{url}/score", bool(pills)))
     dataset = datasets.get_dataset(workspace, record.spec.dataset)
     figures = panel(workspace, lambda: fragment("models/figures.html", result=versions.figures_of(workspace, id)))
     latest = models.last_version(workspace, id)
-    return {"model": record, "subject": subject, "dataset": dataset, "tabs": tabs, "figures": figures, "latest": latest}
+    return {
+        "model": record,
+        "subject": subject,
+        "dataset": dataset,
+        "tabs": tabs,
+        "figures": figures,
+        "latest": latest,
+        "pills": pills,
+    }
 
 
 @router.get("")
@@ -59,37 +81,6 @@ def open_test_rows(workspace: Open, id: str, form: Form) -> Response:
     body: Reason = parse(Reason, form)
     models.open_test_rows(workspace, id, body.reason)
     return go_to(f"/models/{id}/lift?rows=test")
-
-
-@router.post("/{id}/rename")
-def rename(workspace: Open, id: str, form: Form) -> Response:
-    body: Rename = parse(Rename, form)
-    models.rename_model(workspace, id, body.name)
-    return Response(status_code=204, headers={"HX-Refresh": "true"})
-
-
-@router.post("/{id}/copy")
-def copy(workspace: Open, id: str) -> Response:
-    return go_to(f"/models/{models.copy_model(workspace, id).id}/relativities")
-
-
-@router.get("/{id}/delete")
-def confirm_deletion(workspace: Open, id: str) -> Response:
-    name = models.get_model(workspace, id).name
-    return page(
-        "delete.html",
-        section="models",
-        noun="model and all its versions",
-        name=name,
-        url=f"/models/{id}",
-        dependents=models.dependents_of_model(workspace, id),
-    )
-
-
-@router.post("/{id}/delete")
-def delete(workspace: Open, id: str, form: Form) -> Response:
-    models.delete_model(workspace, id, cascade="cascade" in form)
-    return go_to("/models")
 
 
 @router.get("/{id}/spec")

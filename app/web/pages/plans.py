@@ -11,24 +11,35 @@ from app.analyses.analysis import NoOptions
 from app.analyses.plan.catalogue import PLAN_ANALYSES
 from app.analyses.plan.rate_tables import RATE_TABLES, has_tables
 from app.analyses.plan.totals import TOTALS
-from app.data.columns import MISSING
+from app.data.columns import MISSING, label_of
 from app.errors import InvalidInput
 from app.glm.terms.factor import Factor
 from app.rating.adjustments import Adjustment
 from app.rating.on_book import PlanOnBook
 from app.services import datasets, departures, plan_building, plans
 from app.services.analyses import analyse
-from app.services.naming import Rename
 from app.services.plans import Basis
+from app.services.scoring import Rater
 from app.services.workspace import Workspace
 from app.store.plans import PlanRecord
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, view_of
 from app.web.pages.forms import Form, parse
+from app.web.pages.managing import Managed
 from app.web.pages.templating import fragment, go_to, page, swap_to
 from app.web.pages.waiting import panel, patiently
 
 router = APIRouter(prefix="/plans/{id}")
+MANAGED = Managed(
+    "/plans",
+    "plans",
+    "plan",
+    plans.open_plan,
+    plans.rename_plan,
+    plans.copy_plan,
+    plans.dependents_of_plan,
+    plans.delete_plan,
+)
 
 _TABS = {"totals": "Overview", "tables": "Tables", "quote": "Quote", "deliver": "Deliver"}
 
@@ -145,27 +156,9 @@ def set_basis(workspace: Open, id: str, form: Form) -> Response:
     return _show(plans.set_basis(workspace, id, basis, _revision(form)))
 
 
-@router.post("/rename")
-def rename(workspace: Open, id: str, form: Form) -> Response:
-    body: Rename = parse(Rename, form)
-    return _show(plans.rename_plan(workspace, id, body.name))
-
-
-@router.post("/copy")
-def copy(workspace: Open, id: str) -> Response:
-    return _show(plans.copy_plan(workspace, id))
-
-
-@router.get("/delete")
-def confirm_deletion(workspace: Open, id: str) -> Response:
-    name, dependents = plans.open_plan(workspace, id).name, plans.dependents_of_plan(workspace, id)
-    return page("delete.html", section="plans", noun="plan", name=name, url=f"/plans/{id}", dependents=dependents)
-
-
-@router.post("/delete")
-def delete(workspace: Open, id: str, form: Form) -> Response:
-    plans.delete_plan(workspace, id, cascade="cascade" in form)
-    return go_to("/plans")
+def _asked(rater: Rater) -> list[str]:
+    """What a user knows of a risk: its postcode, say, and not the zone that a step makes of it."""
+    return list(dict.fromkeys(raw for column in rater.needed for raw in rater.preparation.raw_columns(column)))
 
 
 @router.get("/quote")
@@ -173,23 +166,28 @@ def quote_page(workspace: Open, id: str) -> Response:
     frame, rater = plan_frame(workspace, id, "quote"), plans.plan_rater(workspace, id)
     axes = {axis.column: axis for placed in frame["subject"].plan.tariff.tables() for axis in placed.table.axes}
     fields: list[dict[str, Any]] = []
-    for column in rater.needed:
+    book = frame["subject"].known_book
+    for column in _asked(rater):
         axis = axes.get(column)
-        if isinstance(axis, Factor):
+        if axis is None and book and column in book.data.types:
+            fields.append(
+                {"column": column, "value": label_of(book.data.series(column).dropna().iloc[0]), "choices": None}
+            )
+        elif isinstance(axis, Factor):
             members = [member for level in axis.members for member in level if member != MISSING]
             fields.append(
                 {"column": column, "value": axis.members[axis.base][0].replace(MISSING, ""), "choices": members}
             )
         else:
             start = 1 if axis is None else axis.lower_bounds()[axis.base]
-            value = "" if rater.types[column] == "date" else axis.low if axis and start is None else start
+            value = "" if rater.readable[column] == "date" else axis.low if axis and start is None else start
             fields.append({"column": column, "value": value, "choices": None})
     return page("plans/quote.html", **frame, fields=fields, wanted=[rater.wants(name) for name in rater.needed])
 
 
 @router.post("/quote")
 def quote(workspace: Open, id: str, form: Form) -> Response:
-    needed = plans.plan_rater(workspace, id).needed
+    needed = _asked(plans.plan_rater(workspace, id))
     typed: dict[int, str] = parse(dict[int, str], form.get("row", {}))
     [quoted] = plans.quote(
         workspace, id, [{column: typed.get(place) for place, column in enumerate(needed)}], explain=True

@@ -38,6 +38,8 @@ def api_docs() -> Response:
 
 
 # Fixed paths come before those that end in an analysis's name.
+for managed in (datasets.MANAGED, models.MANAGED, plans.MANAGED, trends.MANAGED):
+    router.include_router(managed.router())
 for part in (
     comparison,
     model_form,

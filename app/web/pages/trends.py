@@ -13,7 +13,6 @@ from app.analyses.trend.catalogue import TREND_ANALYSES
 from app.analyses.trend.factor import FactorRequest
 from app.rating.tariff import Tariff
 from app.services import datasets, models, plans, trend_factors, trends
-from app.services.naming import Rename
 from app.services.trends import TRENDED_MEASURES, TrendRequest
 from app.services.workspace import Workspace
 from app.store.trends import TrendRecord
@@ -21,10 +20,21 @@ from app.trend.settings import METHODS, TrendSettings
 from app.web.dependencies import Open
 from app.web.pages.analyses import Tab, view_of
 from app.web.pages.forms import Form, parse
+from app.web.pages.managing import Managed
 from app.web.pages.templating import fragment, go_to, page, swap_to
 from app.web.pages.waiting import panel, patiently
 
 router = APIRouter(prefix="/trends")
+MANAGED = Managed(
+    "/trends",
+    "trends",
+    "trend",
+    trends.get_trend,
+    trends.rename_trend,
+    trends.copy_trend,
+    lambda *_: [],
+    lambda workspace, id, cascade: trends.delete_trend(workspace, id),
+)
 
 _TABS = {each.name: each.title for each in TREND_ANALYSES} | {"factor": "Trend factor"}
 
@@ -125,29 +135,6 @@ def apply(workspace: Open, id: str, form: Form) -> Response:
     return patiently(
         workspace, lambda: go_to(f"/plans/{trend_factors.apply_factor(workspace, id, request, revision).id}/totals")
     )
-
-
-@router.post("/{id}/rename")
-def rename(workspace: Open, id: str, form: Form) -> Response:
-    body: Rename = parse(Rename, form)
-    return _show(trends.rename_trend(workspace, id, body.name))
-
-
-@router.post("/{id}/copy")
-def copy(workspace: Open, id: str) -> Response:
-    return _show(trends.copy_trend(workspace, id))
-
-
-@router.get("/{id}/delete")
-def confirm_deletion(workspace: Open, id: str) -> Response:
-    name = trends.get_trend(workspace, id).name
-    return page("delete.html", section="trends", noun="trend", name=name, url=f"/trends/{id}", dependents=[])
-
-
-@router.post("/{id}/delete")
-def delete(workspace: Open, id: str) -> Response:
-    trends.delete_trend(workspace, id)
-    return go_to("/trends")
 
 
 @router.get("/{id}/{name}")

@@ -152,4 +152,4 @@ def _applies(subject: ModelOnData) -> bool:
 
 
 _NEEDS = "It needs a model with the log link, fitted on training rows."
-ZONES = Analysis("zones", "Zones", ZoneOptions, zones, draw, _applies, _NEEDS)
+ZONES = Analysis("zones", "Zones", ZoneOptions, zones, draw, _applies, _NEEDS, group="Suggestions")
