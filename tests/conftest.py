@@ -1,9 +1,13 @@
 import io
+import os
+from secrets import token_hex
 
 import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import make_url
 
 from app.settings import Settings
+from app.store.database import engine_of
 from app.web.server import create_app
 from tests.policies import FREQUENCY, policies
 
@@ -33,8 +37,31 @@ class Api:
         return self.post("/models", {**FREQUENCY, "dataset": dataset["id"], **spec}, status)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_real_databases():
+    os.environ.pop("RATECRAFT_DATABASE_URL", None)
+
+
 @pytest.fixture
-def settings(tmp_path):
+def new_database():
+    """Makes the URL of an empty database: a schema under `make test-postgresql`, or else none, for SQLite."""
+
+    def new():
+        if not (server := os.environ.get("TEST_POSTGRESQL_URL")):
+            return ""
+        schema, engine = f"test_{token_hex(6)}", engine_of(None, server)
+        with engine.begin() as connection:
+            connection.exec_driver_sql(f"CREATE SCHEMA {schema}")
+        engine.dispose()
+        return make_url(server).update_query_dict({"options": f"-csearch_path={schema}"}).render_as_string(False)
+
+    return new
+
+
+@pytest.fixture
+def settings(tmp_path, new_database, monkeypatch):
+    # In the environment, so that commands find the same database.
+    monkeypatch.setenv("RATECRAFT_DATABASE_URL", new_database())
     return Settings(data_dir=tmp_path / "data")
 
 

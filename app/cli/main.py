@@ -79,6 +79,30 @@ def score(
         score(model, data, output, _settings(data_dir=data_dir))
 
 
+@cli.command()
+def backup(
+    archive: Annotated[Path, typer.Argument(dir_okay=False, help="The ZIP file to make.")], data_dir: DataDir = None
+) -> None:
+    """Save the whole workspace as one file. The server may be running."""
+    from app.store.backups import back_up
+
+    with _explained():
+        settings = _settings(data_dir=data_dir)
+        back_up(settings, archive)
+    typer.echo(f"Saved the workspace in {settings.data_dir} as {archive}.")
+
+
+@cli.command()
+def restore(archive: Annotated[Path, _file("A file made by `backup`.")], data_dir: DataDir = None) -> None:
+    """Make a workspace from a backup, in an empty data folder and an empty database."""
+    from app.store.backups import restore
+
+    with _explained():
+        settings = _settings(data_dir=data_dir)
+        restore(settings, archive)
+    typer.echo(f"Restored {archive} into {settings.data_dir}.")
+
+
 def _settings(**options: Any) -> Any:
     from app.settings import Settings
 

@@ -6,7 +6,7 @@ from app.errors import InvalidInput
 from app.services.jobs import Jobs
 from app.settings import Settings
 from app.store.challengers import ChallengerStore
-from app.store.database import open_database
+from app.store.data_folder import DataFolder
 from app.store.datasets import DatasetStore
 from app.store.models import ModelStore
 from app.store.openings import OpeningStore
@@ -23,9 +23,11 @@ class Workspace:
             cause = f"The data folder {settings.data_dir} cannot be made: {error.strerror}."
             raise InvalidInput(cause, "Choose another with --data-dir.") from error
         self.settings = settings
-        self._engine = open_database(settings.data_dir / "ratecraft.sqlite")
+        folder = DataFolder(settings)
+        self._engine = folder.open()
         sessions = sessionmaker(self._engine, expire_on_commit=False)
-        self.datasets = DatasetStore(sessions, settings.data_dir / "datasets")
+        self.datasets = DatasetStore(sessions, folder.datasets)
+        self.datasets.sweep()
         self.models = ModelStore(sessions)
         self.challengers = ChallengerStore(sessions)
         self.plans = PlanStore(sessions)

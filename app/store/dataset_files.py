@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +18,8 @@ from app.errors import NotFound
 from app.frozen import Frozen
 
 _SAMPLE = 4096
+UNSETTLED = "unsettled"
+"""An empty file that marks a folder as being made or deleted. No other folder is ever swept away."""
 
 
 class Upload(Frozen):
@@ -37,12 +39,14 @@ class DatasetFolder:
         self.original = path / "original"
         self._upload = path / "upload.json"
         self._table = path / "table.parquet"
+        self.mark = path / UNSETTLED
 
     @contextmanager
     def removed_on_failure(self) -> Iterator[None]:
         """Nothing refers to a folder until the database does, so its files are never seen half written."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
+            self.mark.touch()
             yield
         except BaseException:
             self.remove()
@@ -60,7 +64,7 @@ class DatasetFolder:
             yield
 
     def write_upload(self, upload: Upload) -> None:
-        with _durable(self._upload) as target:
+        with durable(self._upload) as target:
             target.write(upload.model_dump_json().encode())
 
     def read_upload(self) -> Upload:
@@ -81,7 +85,7 @@ class DatasetFolder:
             for name, values in sample.items()
             if values.dtype == "category" or values.dtype.kind == "M" or values.nunique() < len(values) / 4
         ]
-        with _durable(self._table) as target:
+        with durable(self._table) as target:
             # Dictionaries do nearly all the shrinking. Compression would double the time for little more.
             pq.write_table(
                 table,
@@ -95,9 +99,17 @@ class DatasetFolder:
             with self._table.open("rb") as written, _saving(target):
                 return hashlib.file_digest(written, "sha256").hexdigest()
 
+    def files(self) -> list[Path]:
+        return sorted(file for file in self.path.iterdir() if file.name != UNSETTLED)
+
+    def save(self) -> None:
+        """Without this, a power cut could lose the names of files whose contents are on disk."""
+        for path in (self.path, *self.path.parents[:2]):
+            save_listing(path)
+
     def copy_from(self, other: "DatasetFolder") -> None:
-        for file in other.path.iterdir():
-            with file.open("rb") as source, _durable(self.path / file.name) as target:
+        for file in other.files():
+            with file.open("rb") as source, durable(self.path / file.name) as target:
                 shutil.copyfileobj(source, target, 1 << 20)
 
     def read_column(self, position: int) -> "pd.Series[Any]":
@@ -111,6 +123,10 @@ class DatasetFolder:
         return pd.DataFrame({name: _series(batch[name]) for name in batch.column_names})
 
     def remove(self) -> None:
+        # The mark goes last, so that a removal cut short is swept up.
+        with suppress(OSError):
+            for file in self.files():
+                file.unlink()
         shutil.rmtree(self.path, ignore_errors=True)
 
     def _open(self) -> pq.ParquetFile:
@@ -127,8 +143,18 @@ def _series(column: Any) -> "pd.Series[Any]":
     return series
 
 
+def save_listing(folder: Path) -> None:
+    # Windows cannot open a folder.
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 @contextmanager
-def _durable(path: Path) -> Iterator[BinaryIO]:
+def durable(path: Path) -> Iterator[BinaryIO]:
     with path.open("wb") as file:
         yield file
         file.flush()

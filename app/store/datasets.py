@@ -1,5 +1,8 @@
 """Stored datasets."""
 
+import os
+import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,10 +20,11 @@ from app.data.roles import Roles
 from app.frozen import Frozen
 from app.result import Notice
 from app.store.database import Sessions, require
-from app.store.dataset_files import DatasetFolder
+from app.store.dataset_files import UNSETTLED, DatasetFolder
 from app.store.schema import DatasetRow
 
 _STEPS = TypeAdapter(list[AnyStep])
+_SECONDS_TO_SETTLE = 24 * 3600
 
 
 class PlanColumn(Frozen):
@@ -79,8 +83,14 @@ class DatasetStore:
             details=details,
             history=history.model_dump(mode="json") if history else {},
         )
+        self.sweep()
+        folder = self.folder(record.id)
+        folder.save()
         with self._sessions.begin() as session:
             session.add(row)
+        # An error from here would remove the files of a stored dataset. The sweep clears a mark that stays.
+        with suppress(OSError):
+            folder.mark.unlink()
         return record
 
     def get(self, id: str) -> DatasetRecord:
@@ -120,8 +130,23 @@ class DatasetStore:
         """With its models."""
         with self._sessions.begin() as session:
             session.delete(require(session, DatasetRow, id, "dataset"))
+            # Dated long ago, so that after a crash the next start finishes the job. A full disk must not stop it.
+            with suppress(OSError):
+                self.folder(id).mark.touch()
+                os.utime(self.folder(id).mark, (0, 0))
         self.folder(id).remove()
         memory.forget(id)
+
+    def sweep(self) -> None:
+        """Removes what a crash left. A recent mark may be another process's upload, so it is left for a day."""
+        for mark in list(self._root.glob(f"*/{UNSETTLED}")):
+            with suppress(FileNotFoundError), self._sessions() as session:
+                if mark.stat().st_mtime > time.time() - _SECONDS_TO_SETTLE:
+                    continue
+                if session.get(DatasetRow, mark.parent.name):
+                    mark.unlink()
+                else:
+                    DatasetFolder(mark.parent).remove()
 
 
 def _record(row: DatasetRow) -> DatasetRecord:

@@ -14,7 +14,7 @@ from app.frozen import Frozen
 from app.glm.fitted import FitSummary, FittedModel
 from app.glm.spec import ModelSpec
 from app.result import Notice
-from app.store.database import Sessions, require
+from app.store.database import Sessions, require, take_turn
 from app.store.schema import ModelRow, new_id
 
 _OUTLINE = {"spec", "fit", "notices"}
@@ -73,6 +73,7 @@ class ModelStore:
         )
         try:
             with self._sessions.begin() as session:
+                take_turn(session.connection(), line)
                 session.add(row)
                 session.flush()
                 record = _record(row)

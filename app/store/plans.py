@@ -9,7 +9,7 @@ from app import memory
 from app.errors import Conflict
 from app.frozen import Frozen
 from app.rating.plan import RatingPlan
-from app.store.database import Sessions, require
+from app.store.database import Sessions, require, take_turn
 from app.store.schema import PlanRow, new_id, now
 
 _STATE = select(PlanRow.revision, PlanRow.name).where(PlanRow.id == bindparam("id"))
@@ -41,6 +41,7 @@ class PlanStore:
             id=id, name=name, line=line, version=last_version + 1, revision=1, content=plan.model_dump(mode="json")
         )
         with self._sessions.begin() as session:
+            take_turn(session.connection(), line)
             session.add(row)
         return self.get(id)
 

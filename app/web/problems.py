@@ -9,9 +9,10 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from app.errors import Conflict, NotFound, RatecraftError, invalid_fields
+from app.store.faults import STORAGE_ERRORS, storage_fault
 
 MEDIA_TYPE = "application/problem+json"
-HANDLED_ERRORS = (RatecraftError, RequestValidationError, HTTPException, Exception)
+HANDLED_ERRORS = (RatecraftError, RequestValidationError, HTTPException, *STORAGE_ERRORS, Exception)
 
 
 class Problem(BaseModel):
@@ -37,6 +38,8 @@ def problem_of(error: Exception) -> Problem:
         error = invalid_fields({**each, "loc": each["loc"][1:]} for each in error.errors())
     if isinstance(error, RatecraftError):
         return _problem(404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 422, error)
+    if fault := storage_fault(error):
+        return _problem(*fault)
     if isinstance(error, HTTPException):
         remedies = {404: "Check the address.", 413: "Send less, or raise the limit in the server's settings."}
         return _problem(error.status_code, RatecraftError(f"{error.detail}.", remedies.get(error.status_code, "")))

@@ -1,5 +1,6 @@
 """The web application."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from threading import Thread
@@ -11,6 +12,7 @@ from app import __version__
 from app.glm.families import library
 from app.services.workspace import Workspace
 from app.settings import Settings
+from app.store.faults import STORAGE_ERRORS
 from app.web import assets
 from app.web.api import routes as api
 from app.web.pages import routes as pages
@@ -58,6 +60,9 @@ def _warm_up() -> None:
 
 def _explain(request: Request, error: Exception) -> Response:
     problem = problem_of(error)
+    if isinstance(error, STORAGE_ERRORS):
+        # Left to the handler of last resort, these would also close the connection.
+        logging.getLogger(__name__).error("Storage failed", exc_info=error)
     is_navigation = request.headers.get("sec-fetch-mode") == "navigate" or "text/html" in request.headers.get(
         "accept", ""
     )

@@ -28,6 +28,6 @@ def test_everything_survives_a_restart(settings):
         assert look(Api(client), *ids) == before
 
 
-def test_the_migrations_build_the_schema(tmp_path):
-    with open_database(tmp_path / "test.sqlite").connect() as connection:
+def test_the_migrations_build_the_schema(tmp_path, new_database):
+    with open_database(tmp_path / "test.sqlite", new_database()).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
