@@ -1,11 +1,12 @@
-# The server has no sign-in, so publish it on loopback only:
+# The server requires sign-in, and its first start prints a link that creates the administrator.
+# It speaks plain HTTP, so publish it on loopback, behind a TLS proxy for a team (docs/access.md):
 #   docker build -t ratecraft .
 #   docker run --rm -p 127.0.0.1:8000:8000 -v ratecraft-data:/data ratecraft
 
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/ratecraft
 COPY . /source
-RUN /opt/ratecraft/bin/pip install --no-cache-dir -c /source/constraints.txt /source
+RUN /opt/ratecraft/bin/pip install --no-cache-dir -c /source/constraints.txt '/source[postgresql]'
 # Numba's cache is tied to each source file's time, which an image layer cuts to whole seconds.
 RUN find /opt/ratecraft/lib/python*/site-packages/app -name '*.py' -exec touch -d "@$(date +%s)" {} +
 
