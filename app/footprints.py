@@ -20,5 +20,9 @@ def of_analysis(rows: int, terms: int = 0, parameters: int = 0) -> int:
     return 80 * rows + of_fit(rows, terms, parameters)
 
 
+def of_comparison(rows: int, plans: int) -> int:
+    return rows * (100 + 50 * plans)
+
+
 def of_trees(rows: int, columns: int) -> int:
     return rows * (200 + 24 * columns)

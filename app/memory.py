@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 from cachetools import LRUCache, cached
 from pydantic import BaseModel
 
+from app import admission
 from app.settings import Limits
 
 T = TypeVar("T")
@@ -39,12 +40,18 @@ _changed = Condition()
 
 @cached(_cache, key=lambda key, _: key, condition=_changed)
 def _remember(key: Hashable, compute: Callable[[], Any]) -> Any:
-    return compute()
+    with admission.without_waiting():
+        return compute()
 
 
 def remember(owner: str, what: Hashable, compute: Callable[[], T]) -> T:
     """The cached value, computed once even if several threads ask. `owner` is a stored object's id."""
     return cast(T, _remember((owner, what), compute))
+
+
+def knows(owner: str, what: Hashable) -> bool:
+    with _changed:
+        return (owner, what) in _cache
 
 
 def forget(owner: str) -> None:

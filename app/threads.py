@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,7 +19,7 @@ def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[A
     The caller takes every task that the pool has not begun, so a busy pool never holds it up and calls can nest.
     """
     tasks = list(items)
-    futures = {index: _pool.submit(work, task) for index, task in enumerate(tasks) if index}
+    futures = {index: _pool.submit(copy_context().run, work, task) for index, task in enumerate(tasks) if index}
     try:
         own = {index: work(task) for index, task in enumerate(tasks) if not index or futures[index].cancel()}
         return [own[index] if index in own else futures[index].result() for index in range(len(tasks))]

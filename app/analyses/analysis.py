@@ -32,6 +32,8 @@ class Analysis(Generic[Subject]):
     """What it applies to, as a sentence, for when it does not."""
     group: str | None = None
     """Analyses of one group share a tab."""
+    reads_rows: bool = True
+    """One that does not is never kept waiting for memory."""
 
 
 def chosen_from(source: str, title: str, description: str = "", *, empty: str | None = None) -> Any:

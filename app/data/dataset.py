@@ -86,6 +86,15 @@ class Dataset:
             self.types | {name: type_of(column) for name, column in added.items()}, self.rows, load, split=self.split
         )
 
+    def detached(self, names: Iterable[str]) -> "Dataset":
+        """The same rows with only these columns, held in memory, to send to another machine."""
+        return Dataset.of(self.frame(names))
+
+    def __getstate__(self) -> object:
+        if self.id:
+            raise TypeError("Stored rows must be detached before they are sent to another machine.")
+        return vars(self)
+
     def row_numbers(self, positions: Positions) -> Positions:
         """Where these rows stand in the whole dataset, counting from 1."""
         return positions + 1
@@ -119,6 +128,10 @@ class _Subset(Dataset):
         self._whole = whole
         self._positions = positions
         self._lineage = (whole._lineage, what)
+
+    def detached(self, names: Iterable[str]) -> Dataset:
+        # Cut from the whole, so that levels are coded there as they are here.
+        return self._whole.detached(names).subset(self._positions)
 
     def __sizeof__(self) -> int:
         return self._positions.nbytes

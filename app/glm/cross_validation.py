@@ -1,12 +1,11 @@
 """Each fold of the fitted rows, judged by a model that never saw it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from app import progress
+from app.cluster import spread
 from app.data.columns import Positions
 from app.errors import FitFailed, InvalidInput
 from app.glm.at_estimates import deviance_of_rates
@@ -14,6 +13,7 @@ from app.glm.fit import fit_observations
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
 from app.glm.predict import predict
+from app.glm.spec import ModelSpec
 from app.stats.ranking import Ranking
 
 
@@ -30,19 +30,27 @@ class FoldScore:
     actual_over_predicted: float
 
 
-def cross_validate(
-    observations: Observations, fold_of_row: Positions, fit: Callable[[Observations], FittedModel]
-) -> list[FoldScore]:
-    scores = []
-    for fold in progress.tracked(range(int(fold_of_row.max()) + 1), "Fitting without each fold"):
-        others, held_out = observations.where(fold_of_row != fold), observations.where(fold_of_row == fold)
+@dataclass(frozen=True)
+class Refitter:
+    spec: ModelSpec
+    start: FittedModel
+
+    def __call__(self, rows: Observations) -> FittedModel:
+        return fit_observations(rows, self.spec, self.start)
+
+
+def cross_validate(observations: Observations, fold_of_row: Positions, fit: Refitter) -> list[FoldScore]:
+    def score(rows: Observations, fold: int) -> FoldScore:
+        others, held_out = rows.where(fold_of_row != fold), rows.where(fold_of_row == fold)
         try:
             model = fit(others)
         except (FitFailed, InvalidInput) as error:
             cause = f"Without fold {fold + 1} the model cannot be fitted. {error.cause}"
             raise FitFailed(cause, "Group thin levels, or use more folds.") from None
-        scores.append(score_fold(model, others, held_out))
-    return scores
+        return score_fold(model, others, held_out)
+
+    folds, doing = range(int(fold_of_row.max()) + 1), "Fitting without each fold"
+    return spread(score, observations, folds, doing, lambda rows: rows.detached(fit.start.column_types))
 
 
 def score_fold(model: FittedModel, fitted_on: Observations, held_out: Observations) -> FoldScore:
@@ -61,7 +69,7 @@ def score_fold(model: FittedModel, fitted_on: Observations, held_out: Observatio
     )
 
 
-def refitter(model: FittedModel) -> Callable[[Observations], FittedModel]:
+def refitter(model: FittedModel) -> Refitter:
     """Fits the model's spec to other rows. Its power or alpha is held, so that the folds' deviances share a scale."""
 
     def portable(term: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +78,7 @@ def refitter(model: FittedModel) -> Callable[[Observations], FittedModel]:
 
     terms = [portable(term.model_dump()) for term in model.spec.terms]
     spec = model.spec.replace(terms=terms, power=model.fit.power, alpha=model.fit.alpha)
-    return lambda rows: fit_observations(rows, spec, model)
+    return Refitter(spec, model)
 
 
 def mean_and_error(values: list[float]) -> tuple[float, float]:

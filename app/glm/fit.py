@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import linalg
 
+from app import footprints
+from app.admission import one_turn, reserve
 from app.data.columns import Floats
 from app.data.dataset import Dataset
 from app.errors import FitFailed, InvalidInput, counted, listed
@@ -23,14 +25,18 @@ from app.glm.working import working_rows
 from app.threads import in_parallel
 
 
+@one_turn()
 def fit_model(dataset: Dataset, spec: ModelSpec, earlier: FittedModel | None = None) -> FittedModel:
     """`earlier` is a similar model on the same data, whose estimates make a quicker start."""
+    reserve(footprints.of_fit(dataset.rows, len(spec.terms)), "This fit")
     return fit_observations(observe(dataset, spec, spec.fitted_parts), spec, earlier)
 
 
+@one_turn()
 def fit_observations(observations: Observations, spec: ModelSpec, earlier: FittedModel | None = None) -> FittedModel:
     _require_something_to_fit(observations, spec)
     terms = learn_terms(observations, spec)
+    reserve(footprints.of_fit(observations.rows, len(terms), 1 + sum(_dense_parameters(terms, spec))), "This fit")
     start = start_from(earlier, observations, terms) if earlier and _is_alike(earlier.spec, spec) else None
     if spec.is_penalised:
         found, spreads = _penalised_estimate(observations, spec, terms, earlier)
@@ -116,12 +122,16 @@ def learn_terms(observations: Observations, spec: ModelSpec) -> list[Term]:
         mains.get(index) or learn(index, {term.name: term for place, term in mains.items() if place < index})
         for index in range(len(spec.terms))
     ]
-    counts = [term.width - len(term.held(spec.link_name in ("log", "logit"))) for term in terms]
-    block = widest_block(terms, spec.has_penalty)
-    counts = [0 if term is block else count for term, count in zip(terms, counts, strict=True)]
+    counts = _dense_parameters(terms, spec)
     if 1 + sum(counts) > MOST_PARAMETERS:
         raise too_many_parameters(terms[int(np.argmax(counts))].name, 1 + sum(counts))
     return terms
+
+
+def _dense_parameters(terms: Sequence[Term], spec: ModelSpec) -> list[int]:
+    """For each term, its share of the side of the matrices that the solver holds."""
+    block = widest_block(terms, spec.has_penalty)
+    return [0 if term is block else term.width - len(term.held(spec.link_name in ("log", "logit"))) for term in terms]
 
 
 def _require_something_to_fit(observations: Observations, spec: ModelSpec) -> None:

@@ -1,6 +1,6 @@
 """The rows of a fit: which are in, which are left out and why, and their response, weight and offset."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -95,6 +95,9 @@ class Observations:
         arrays = {name: getattr(self, name)[keep] for name in ("response", "exposure", "rate", "weight", "actual")}
         offset = None if self.offset is None else self.offset[keep]
         return replace(self, data=self.data.where(keep, what and (self.key, what)), offset=offset, **arrays)
+
+    def detached(self, columns: Iterable[str]) -> "Observations":
+        return replace(self, data=self.data.detached(columns))
 
     def totals_by_code(self, column: str) -> tuple[Floats, Floats]:
         """The weight and the response at each of a column's distinct values."""

@@ -1,6 +1,7 @@
 """Challenging a GLM with trees, and looking after the challengers."""
 
-from app import progress
+from app import footprints, progress
+from app.admission import one_turn, reserve
 from app.analyses.challenger.subject import ChallengerOnData
 from app.challengers.challenger import fit_challenger
 from app.challengers.options import KIND_NAMES, ChallengerOptions
@@ -19,12 +20,15 @@ class NewChallenger(ChallengerOptions):
     name: Name | None = None
 
 
+@one_turn()
 def create_challenger(workspace: Workspace, wanted: NewChallenger) -> ChallengerRecord:
     try:
         glm = open_model(workspace, wanted.model)
     except NotFound as error:
         raise InvalidInput(error.cause, "Give the id of a fitted model.", field="model") from None
     options = ChallengerOptions(**wanted.model_dump(exclude={"model", "name"}))
+    columns = glm.dataset.types if options.unused_columns else glm.model.needed_columns
+    reserve(footprints.of_trees(glm.dataset.rows, len(columns)), "This challenger")
     challenger = fit_challenger(glm.model, glm.dataset, options, glm.unused_columns(), glm.roles.policy_id)
     progress.report(1, "Storing the trees")
     taken = (each.name for each in workspace.challengers.all())

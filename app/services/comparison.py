@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from app.admission import one_turn, reserve
 from app.analyses.comparison.overlay import columns_of
 from app.analyses.comparison.side_by_side import side_by_side
 from app.analyses.model.subject import ModelOnData
 from app.errors import InvalidInput
 from app.result import Result
+from app.services.analyses import footprint_of
 from app.services.challengers import open_challenger
 from app.services.models import open_model
 from app.services.workspace import Workspace
@@ -15,12 +17,14 @@ from app.store.models import ModelRecord
 MOST_COMPARED = 6
 
 
+@one_turn()
 def compare_models(workspace: Workspace, ids: Sequence[str], column: str | None = None) -> Result:
     """The others are measured against the first. `column` is the one whose relativities are overlaid."""
     opened = _open(workspace, ids)
     if not 2 <= len(opened) <= MOST_COMPARED:
         cause = f"A comparison takes from 2 to {MOST_COMPARED} different models or versions."
         raise InvalidInput(cause, f"Choose {'more' if len(opened) < 2 else 'fewer'}.", field="model")
+    reserve(max(footprint_of(subject) for _, subject in opened), "This comparison")
     labels = [label for label, _ in opened]
     subjects = {label if labels.count(label) == 1 else f"{label} ({each.id})": each for label, each in opened}
     return side_by_side(subjects, column)

@@ -1,5 +1,7 @@
 """Lasso credibility: a model that starts from a plan's rates, and departs from them only where the data insist."""
 
+from app import footprints
+from app.admission import one_turn, reserve
 from app.data.dataset import Dataset
 from app.glm.families import Distribution
 from app.glm.fit import learn_terms
@@ -19,10 +21,13 @@ from app.store.schema import new_id
 _FOLDS = 5
 
 
+@one_turn()
 def fit_departures(workspace: Workspace, plan_id: str) -> ModelRecord:
     """A pure premium model on a copy of the plan's book that has its rates as a column."""
     subject = plans.open_plan(workspace, plan_id)
     source = workspace.datasets.get(subject.book.columns.dataset)
+    size = source.rows, len(source.columns)
+    reserve(footprints.of_table(*size) + footprints.of_fit(*size), "Fitting the departures")
     spec = models.propose_model(workspace, source.id, "pure_premium").spec
     tariff, column = subject.plan.selected, unused_name("plan_rate", subject.book.data.types)
     # One peril's tables can be multiplied into the next plan. Anything else stays an offset.

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from app import footprints
+from app.admission import one_turn, reserve
 from app.data.columns import ColumnType, Floats, label_of
 from app.data.dataset import Dataset
 from app.errors import InvalidInput, NotFound, unknown_name
@@ -69,12 +71,14 @@ class PremiumRequest(Frozen):
     """Whether it is for a whole unit of exposure, not the row's own period. Judged from the data unless given."""
 
 
+@one_turn()
 def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
     perils = request.perils or (PerilRequest(name="All perils", models=request.models),)
     if len({peril.name for peril in perils}) < len(perils):
         raise InvalidInput("Two perils have the same name.", "Name each differently.", field="perils")
     records = [_chain(workspace, peril.models) for peril in perils]
     dataset = workspace.datasets.get(records[0][0].spec.dataset)
+    reserve(footprints.of_analysis(dataset.rows), "Building this plan")
     book = Book(workspace.datasets.open(dataset), _book_columns(dataset, records))
     fitted = [[workspace.models.fitted(record) for record in chain] for chain in records]
     _refuse_unknown_columns(request, [model for chain in fitted for model in chain])

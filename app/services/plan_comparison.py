@@ -7,6 +7,8 @@ from typing import Literal, get_args
 import pandas as pd
 from pydantic import Field
 
+from app import footprints
+from app.admission import one_turn, reserve
 from app.analyses.plan_comparison.accuracy import accuracy
 from app.analyses.plan_comparison.capping import capping, premiums_by_row
 from app.analyses.plan_comparison.dislocation import dislocation
@@ -41,10 +43,11 @@ class CompareOptions(Frozen):
     floor: float | None = Field(default=None, ge=-1, le=0, description="The largest fall, such as -0.1.")
 
 
+@one_turn()
 def compare_plans(
     workspace: Workspace, id: str, options: CompareOptions, sections: Sequence[Section] = get_args(Section)
 ) -> Result:
-    subject = open_comparison(workspace, id, options)
+    subject = _admitted(open_comparison(workspace, id, options))
     work: dict[Section, Callable[[], Result]] = {
         "accuracy": lambda: accuracy(subject),
         "dislocation": lambda: dislocation(subject),
@@ -63,8 +66,14 @@ def compare_plans(
     )
 
 
+@one_turn()
 def compared_premiums(workspace: Workspace, id: str, options: CompareOptions) -> pd.DataFrame:
-    return premiums_by_row(open_comparison(workspace, id, options), options.cap, options.floor)
+    return premiums_by_row(_admitted(open_comparison(workspace, id, options)), options.cap, options.floor)
+
+
+def _admitted(subject: ComparedPlans) -> ComparedPlans:
+    reserve(footprints.of_comparison(subject.book.data.rows, len(subject.plans)), "This comparison")
+    return subject
 
 
 def open_comparison(workspace: Workspace, id: str, options: CompareOptions) -> ComparedPlans:

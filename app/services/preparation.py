@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from app import memory
+from app import footprints, memory
+from app.admission import one_turn, reserve
 from app.analyses.dataset.preview import PREVIEW_ROWS, frame_as_table
 from app.data.preparation.catalogue import AnyStep
 from app.data.preparation.history import DoneStep, History
@@ -51,6 +52,7 @@ def preview_steps(workspace: Workspace, id: str, steps: Sequence[Step]) -> Resul
     return done[-1].report.model_copy(update={"tables": {**done[-1].report.tables, "first_rows": rows}})
 
 
+@one_turn()
 def prepare(workspace: Workspace, id: str, recipe: Recipe, first_roles: Roles | None = None) -> DatasetRecord:
     source, earlier = workspace.datasets.get(id), workspace.datasets.history(id)
     stage, done = _run(workspace, id, recipe.steps, first_roles)
@@ -113,6 +115,7 @@ def save_draft(workspace: Workspace, id: str, steps: Sequence[AnyStep]) -> None:
     workspace.datasets.update(id, draft=[step.model_dump(mode="json") for step in steps])
 
 
+@one_turn()
 def _run(
     workspace: Workspace, id: str, steps: Sequence[Step], roles: Roles | None = None
 ) -> tuple[Stage, list[DoneStep]]:
@@ -147,4 +150,5 @@ def _outcome(workspace: Workspace, id: str, so_far: tuple[object, ...], step: St
 
 def _stored(workspace: Workspace, id: str) -> Stage:
     record = workspace.datasets.get(id)
+    reserve(footprints.of_table(record.rows, len(record.columns)), "Preparing this dataset")
     return Stage(workspace.datasets.open(record).frame(), record.roles, record.split, record.uncapped)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from app import resources
+from app.admission import one_turn
 from app.data.columns import ColumnType
 from app.data.dataset import Dataset
 from app.data.reading.archives import DATA_SUFFIXES
@@ -142,6 +143,7 @@ def _keep(workspace: Workspace, file: BinaryIO) -> DatasetFolder:
     return folder
 
 
+@one_turn()
 def _read(
     workspace: Workspace, folder: DatasetFolder, upload: Upload, old: DatasetRecord | None = None
 ) -> DatasetRecord:

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from app import footprints
+from app.admission import one_turn, reserve
+from app.cluster import spread
 from app.data.columns import ColumnType, Floats, Positions, level_key
 from app.data.dataset import Dataset
 from app.data.preparation.scoring import Derivation, ScoringSteps
@@ -23,6 +26,8 @@ from app.result import Cell, Notice
 from app.services.naming import unused_name
 from app.settings import Limits
 from app.stats.prediction import Prediction, Remark
+
+BATCH_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,7 @@ class ScoredFile:
     notices: list[Notice]
 
 
+@one_turn()
 def score_file(rater: Rater, path: Path, limits: Limits | None = None) -> ScoredFile:
     reading = _read_for(rater, path, limits)
     frame = reading.frame
@@ -101,12 +107,30 @@ def score_file(rater: Rater, path: Path, limits: Limits | None = None) -> Scored
     for name in (source for needed in rater.needed for source in derivation.sources[needed] if source not in frame):
         remedy = unknown_name("column", name, frame.columns).remedy
         raise InvalidInput(f"The file has no column {rater.wants(name)}, which rating needs.", remedy, field="file")
-    prediction, expected = _score(rater, derivation, derivation.run(Dataset.of(frame)), reading.unreadable, [])
-    errors, notes = prediction.messages(errors=True), prediction.messages(errors=False)
-    added: dict[str, Any] = {"rate": prediction.rate} | ({} if np.isnan(expected).all() else {"expected": expected})
-    added |= {"error": pd.Series(errors, dtype="str"), "note": pd.Series(notes, dtype="str")}
-    columns = {unused_name(name, frame.columns): values for name, values in added.items()}
-    return ScoredFile(frame.assign(**columns), len(errors), reading.notices)
+    reserve(footprints.of_table(len(frame), len(frame.columns) + 4), "Rating this file")
+    used = frame[[name for name in frame.columns if name in rater.readable or name == rater.exposure]]
+    batches = [_batch(used, reading.unreadable, first) for first in range(0, max(len(frame), 1), BATCH_ROWS)]
+    added = pd.concat(spread(_score_batch, (rater, derivation), batches, "Rating the rows"))
+    if added["expected"].isna().all():
+        del added["expected"]
+    columns = {unused_name(name, frame.columns): added[name].array for name in added.columns}
+    return ScoredFile(frame.assign(**columns), int(added["error"].count()), reading.notices)
+
+
+_Batch = tuple[pd.DataFrame, Mapping[str, Positions]]
+
+
+def _batch(frame: pd.DataFrame, unreadable: Mapping[str, Positions], first: int) -> _Batch:
+    last = first + BATCH_ROWS
+    within = {name: rows[(rows >= first) & (rows < last)] - first for name, rows in unreadable.items()}
+    return frame.iloc[first:last], within
+
+
+def _score_batch(rating: tuple[Rater, Derivation], batch: _Batch) -> pd.DataFrame:
+    (rater, derivation), (frame, unreadable) = rating, batch
+    prediction, expected = _score(rater, derivation, derivation.run(Dataset.of(frame)), unreadable, [])
+    errors, notes = (pd.Series(prediction.messages(errors=is_error), dtype="str") for is_error in (True, False))
+    return pd.DataFrame({"rate": prediction.rate, "expected": expected}).assign(error=errors, note=notes)
 
 
 def _read_for(rater: Rater, path: Path, limits: Limits | None) -> Reading:

@@ -1,6 +1,7 @@
 """Suggesting a whole model."""
 
-from app import progress
+from app import footprints, progress
+from app.admission import one_turn, reserve
 from app.errors import InvalidInput, NotFound
 from app.frozen import Frozen
 from app.glm.fit import fit_model
@@ -18,6 +19,7 @@ class SuggestedModel(Frozen):
     """Also kept with the model, in words, as its `changes`."""
 
 
+@one_turn()
 def suggest_model(workspace: Workspace, spec: ModelSpec) -> SuggestedModel:
     """The spec's terms and penalty are ignored. Version 1 has no terms, and version 2 is the suggestion."""
     spec = spec.replace(terms=(), penalty=None)
@@ -26,6 +28,7 @@ def suggest_model(workspace: Workspace, spec: ModelSpec) -> SuggestedModel:
     except NotFound as error:
         raise InvalidInput(error.cause, "Give the id of an uploaded dataset.", field="dataset") from None
     dataset = workspace.datasets.open(record)
+    reserve(footprints.of_analysis(dataset.rows, len(dataset.types)), "Suggesting a model")
     terms, choices = choose_terms(dataset, record.roles, spec)
     progress.report(0.9, "Fitting the chosen model")
     model = fit_model(dataset, spec.replace(terms=terms))

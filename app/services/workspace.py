@@ -2,12 +2,14 @@
 
 from sqlalchemy.orm import sessionmaker
 
+from app import admission, cluster
 from app.errors import InvalidInput
 from app.services.jobs import Jobs
 from app.settings import Settings
 from app.store.challengers import ChallengerStore
 from app.store.data_folder import DataFolder
 from app.store.datasets import DatasetStore
+from app.store.jobs import JobStore
 from app.store.models import ModelStore
 from app.store.openings import OpeningStore
 from app.store.plans import PlanStore
@@ -33,7 +35,9 @@ class Workspace:
         self.plans = PlanStore(sessions)
         self.trends = TrendStore(sessions)
         self.openings = OpeningStore(sessions)
-        self.jobs = Jobs()
+        self.jobs = Jobs(JobStore(sessions, settings.data_dir / "runners"))
+        admission.use(settings)
+        cluster.use(settings)
 
     def close(self) -> None:
         self.jobs.close()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from app.cluster import spread
 from app.data.columns import Floats
 from app.stats.ranking import Ranking
 
@@ -22,9 +23,9 @@ def gini_replicates(rankings: Sequence[Ranking], actual: Floats, exposure: Float
     group = random.permutation(len(actual)) % groups
     draws = random.integers(groups, size=(REPLICATES, groups)) + groups * np.arange(REPLICATES)[:, None]
     counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
-    weights = np.vstack([np.ones(groups), counts])
-    replicates = []
-    for ranking in rankings:
+    weights: Floats = np.vstack([np.ones(groups), counts], dtype=np.float64)
+
+    def replicates(weights: Floats, ranking: Ranking) -> Floats:
         middle = (ranking.exposure_share[1:] + ranking.exposure_share[:-1]) / 2
         cell = group * _BINS + np.minimum(middle * _BINS, _BINS - 1).astype(np.intp)[ranking.pool_of_row]
         losses, volume = (
@@ -34,5 +35,6 @@ def gini_replicates(rankings: Sequence[Ranking], actual: Floats, exposure: Float
         with np.errstate(divide="ignore", invalid="ignore"):
             gini = 1 - 2 * area / (losses.sum(axis=1) * volume.sum(axis=1))
         # The first row is the sample itself, which gives the little that binning loses.
-        replicates.append(gini[1:] - gini[0] + ranking.gini(actual))
-    return replicates
+        return np.asarray(gini[1:] - gini[0] + ranking.gini(actual))
+
+    return spread(replicates, weights, rankings, "Resampling the policies")

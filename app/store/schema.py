@@ -116,3 +116,14 @@ class TrendRow(Base):
     name: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
     content: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class JobRow(Base):
+    __tablename__ = "jobs"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+    runner: Mapped[str]
+    """The process that runs it."""
+    outcome: Mapped[str | None]
+    """Once it has ended: the reply with its result or error, as JSON."""

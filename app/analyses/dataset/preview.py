@@ -51,4 +51,4 @@ def frame_as_table(title: str, frame: pd.DataFrame) -> Table:
     return table_of_columns(title, columns)
 
 
-PREVIEW = Analysis("preview", "Overview", NoOptions, preview)
+PREVIEW = Analysis("preview", "Overview", NoOptions, preview, reads_rows=False)

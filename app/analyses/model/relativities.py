@@ -111,4 +111,4 @@ def draw(result: Result) -> list[Chart]:
     return [*charts.values(), *cuts]
 
 
-RELATIVITIES = Analysis("relativities", "Relativities", Options, relativities, draw)
+RELATIVITIES = Analysis("relativities", "Relativities", Options, relativities, draw, reads_rows=False)

@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from app.admission import one_turn
 from app.data.reading.archives import gunzip, is_workbook, unzip
 from app.data.reading.delimited import delimited_grid
+from app.data.reading.footprint import reserve_for_sheets, reserve_for_text
 from app.data.reading.grid import Grid
 from app.data.reading.options import ReadOptions
 from app.data.reading.parquet import parquet_grid
@@ -29,6 +31,7 @@ _OTHER_FORMATS = {
 }
 
 
+@one_turn()
 def read_file(path: Path, options: ReadOptions | None = None, limits: Limits | None = None) -> Reading:
     options, limits = options or ReadOptions(), limits or Limits()
     report(0, "Reading the file")
@@ -54,12 +57,15 @@ def _grid_of(path: Path, options: ReadOptions, limits: Limits) -> Grid:
     if _starts_with(path, rb"PAR1[\x00-\x08\x0e-\x1f]"):
         return parquet_grid(path, options, limits)
     if _starts_with(path, rb"\x00{12}\xc2\xea\x81\x60"):
+        reserve_for_sheets(path)
         return sas_grid(path, options, limits)
     if _starts_with(path, rb"\xd0\xcf\x11\xe0") or (_starts_with(path, _ZIP) and is_workbook(path, limits)):
+        reserve_for_sheets(path, is_zipped=_starts_with(path, _ZIP))
         return workbook_grid(path, options, limits)
     for signature, kind in _OTHER_FORMATS.items():
         if _starts_with(path, signature):
             raise refusal(f"The file is {kind}, which cannot be read as a table.")
+    reserve_for_text(path)
     return delimited_grid(path, options, limits)
 
 

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.data.reading.cells import CODED_CELLS
+from app.data.reading.footprint import reserve_for_cells
 from app.data.reading.grid import Grid
 from app.data.reading.numbers import LARGEST_EXACT
 from app.data.reading.options import ReadOptions
@@ -21,6 +22,7 @@ def parquet_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
             about = file.metadata
             size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
             check_size(limits, size=size, rows=about.num_rows, columns=about.num_columns)
+            reserve_for_cells(size, about.num_rows * about.num_columns)
             # pandas stores the row labels of a filtered frame as a column.
             fields = [each for each in file.schema_arrow if not each.name.startswith("__index_level_")]
             for each in fields:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.cluster import spread
 from app.data.columns import Floats, Positions
 from app.glm.estimation import design_of
 from app.glm.families import Distribution
@@ -12,7 +13,7 @@ from app.glm.observations import Observations
 from app.glm.penalties.fitting import PenalisedFit
 from app.glm.terms.term import Term
 from app.glm.working import working_rows
-from app.progress import report
+from app.progress import tracked
 
 # Along a path, a hundredth of a standard error is close enough.
 _LOOSENESS_TIMES_ROWS = 1e11
@@ -63,20 +64,23 @@ def cross_validated_path(
     strengths = np.geomspace(largest, smallest, lambdas) if isinstance(lambdas, int) else np.sort(lambdas)[::-1]
     looseness = _LOOSENESS_TIMES_ROWS / min(observations.rows, 1e7)
 
-    def follow(fit: PenalisedFit, done: int) -> Iterator[PenalisedFit]:
-        for place, strength in enumerate(strengths):
-            report((done + place / len(strengths)) / (folds + 1), "Following the path of penalties")
-            fit.solve(alpha, float(strength), looseness=looseness)
+    spreads, doing = whole.spreads, "Following the path of penalties"
+
+    def follow(fit: PenalisedFit) -> Iterator[PenalisedFit]:
+        for strength in tracked(strengths.tolist(), doing):
+            fit.solve(alpha, strength, looseness=looseness)
             yield fit
 
-    found = [(fit.coefficients, fit.nonzero) for fit in follow(whole, 0)]
-    training, held_out = np.zeros((2, folds, len(strengths)))
-    for fold in range(folds):
-        others, own = (observations.where(rows) for rows in (fold_of_row != fold, fold_of_row == fold))
+    def without_fold(rows: Observations, fold: int) -> list[tuple[float, float]]:
+        others, own = rows.where(fold_of_row != fold), rows.where(fold_of_row == fold)
         fit, judge = PenalisedFit(others, distribution, terms, has_penalty=True), _Judge(own, distribution, terms)
-        fit.spreads = whole.spreads
-        for place, _ in enumerate(follow(fit, fold + 1)):
-            training[fold, place], held_out[fold, place] = fit.deviance / others.weight.sum(), judge(fit.priced)
+        fit.spreads = spreads
+        return [(fit.deviance / others.weight.sum(), judge(fit.priced)) for _ in follow(fit)]
+
+    found = [(fit.coefficients, fit.nonzero) for fit in follow(whole)]
+    columns = [column for term in terms for column in term.columns]
+    by_fold = spread(without_fold, observations, range(folds), f"{doing} in folds", lambda rows: rows.detached(columns))
+    training, held_out = np.moveaxis(np.array(by_fold), 2, 0)
     mean = held_out.mean(axis=0)
     error = (held_out - held_out[:, [np.argmin(mean)]]).std(axis=0, ddof=1) / np.sqrt(folds)
     coefficients, nonzero = map(np.array, zip(*found, strict=True))

@@ -1,12 +1,12 @@
 """Whole terms added or dropped one at a time, for as long as that improves a criterion."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from math import log
 from typing import Literal
 
-from app import progress
+from app.cluster import spread
 from app.data.columns import Positions
 from app.errors import FitFailed, InvalidInput
 from app.glm.cross_validation import cross_validate, refitter
@@ -16,9 +16,10 @@ from app.glm.likelihood import criteria
 from app.glm.observations import Observations
 from app.glm.spec import MOST_TERMS
 from app.glm.terms.catalogue import AnyTermSpec
+from app.glm.terms.term import ColumnTermSpec
 
 Direction = Literal["both", "forward", "backward"]
-Criterion = Callable[[FittedModel], float]
+Criterion = Callable[[FittedModel, Observations], float]
 # Smaller changes are rounding, as between two terms that say the same.
 _TIE = 1e-7
 
@@ -40,10 +41,10 @@ class Trail:
     """Terms with or without which the last model cannot be fitted."""
 
 
-def information_criterion(start: FittedModel, observations: Observations, name: Literal["aic", "bic"]) -> Criterion:
+def information_criterion(start: FittedModel, name: Literal["aic", "bic"]) -> Criterion:
     """A family with no likelihood has its deviance scaled by the starting model's dispersion."""
 
-    def value(model: FittedModel) -> float:
+    def value(model: FittedModel, observations: Observations) -> float:
         fit = model.fit
         if found := criteria(observations, start.distribution, fit.deviance, fit.parameters):
             return found.aic if name == "aic" else found.bic
@@ -52,8 +53,8 @@ def information_criterion(start: FittedModel, observations: Observations, name: 
     return value
 
 
-def held_out_deviance(observations: Observations, fold_of_row: Positions) -> Criterion:
-    def value(model: FittedModel) -> float:
+def held_out_deviance(fold_of_row: Positions) -> Criterion:
+    def value(model: FittedModel, observations: Observations) -> float:
         return sum(fold.deviance * fold.exposure for fold in cross_validate(observations, fold_of_row, refitter(model)))
 
     return value
@@ -69,16 +70,22 @@ def stepwise(
     """The power or alpha is held at the starting model's."""
     spec = start.spec.replace(power=start.fit.power, alpha=start.fit.alpha)
     scope = sorted([*spec.terms, *candidates], key=lambda term: bool(term.builds_on))
-    steps = [Step("start", "", start, criterion(start))]
+    steps = [Step("start", "", start, criterion(start, observations))]
+    columns = [*start.column_types, *(term.column for term in candidates if isinstance(term, ColumnTermSpec))]
+
+    def attempt(earlier: FittedModel, present: set[str], rows: Observations, name: str) -> Step | None:
+        terms = [term for term in scope if term.title in present ^ {name}]
+        try:
+            model = fit_observations(rows, spec.replace(terms=terms), earlier)
+            return Step("drop" if name in present else "add", name, model, criterion(model, rows))
+        except (FitFailed, InvalidInput):
+            return None
+
     while True:
-        last, tried = steps[-1], []
+        last, doing = steps[-1], f"Step {len(steps)}: trying each term"
         present = {term.title for term in last.model.spec.terms}
-        moves = list(_moves(scope, present, direction))
-        for name in progress.tracked(moves, f"Step {len(steps)}: trying each term"):
-            terms = [term for term in scope if term.title in present ^ {name}]
-            with suppress(FitFailed, InvalidInput):
-                model = fit_observations(observations, spec.replace(terms=terms), last.model)
-                tried.append(Step("drop" if name in present else "add", name, model, criterion(model)))
+        moves, work = list(_moves(scope, present, direction)), partial(attempt, last.model, present)
+        tried = [step for step in spread(work, observations, moves, doing, lambda rows: rows.detached(columns)) if step]
         tried.sort(key=lambda step: step.value)
         # As in R, a term that holds no parameter of its own goes first.
         idle = [

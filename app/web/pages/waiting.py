@@ -39,12 +39,19 @@ def patiently(workspace: Workspace, work: Callable[[], Response | Markup]) -> Re
 
 @router.get("/{id}")
 def poll(workspace: Open, id: str) -> Response:
-    return _as_reply(_answer(workspace, workspace.jobs.get(id), 0.5))
+    if (job := workspace.jobs.in_memory(id)) and not job.describe:
+        return _as_reply(_answer(workspace, job, 0.5))
+    lost = RatecraftError(
+        "This work was lost: the server was restarted, or the page was left for over an hour.",
+        "Reload the page to see whether it was saved, and if not start it again.",
+    )
+    return _as_reply(fragment("parts/refusal.html", error=lost))
 
 
 @router.post("/{id}/cancel", status_code=204)
 def cancel(workspace: Open, id: str) -> None:
-    workspace.jobs.get(id).cancel()
+    if job := workspace.jobs.running(id):
+        job.cancel()
 
 
 def _answer(workspace: Workspace, job: Job, seconds: float) -> Response | Markup:

@@ -28,9 +28,9 @@ def stepwise_selection(subject: ModelOnData, options: Options) -> Result:
     model, observations, name = subject.model, subject.observations, _NAMES[options.criterion]
     if options.criterion == "cross_validation":
         folds = deal_folds(observations.data, options.folds, subject.roles.policy_id)
-        criterion = held_out_deviance(observations, folds)
+        criterion = held_out_deviance(folds)
     else:
-        criterion = information_criterion(model, observations, options.criterion)
+        criterion = information_criterion(model, options.criterion)
         name = name if model.distribution.family.has_likelihood else f"Quasi-{name}"
     titles = {term.title for term in model.spec.terms}
     unused = [] if options.direction == "backward" else subject.unused_columns()
