@@ -28,3 +28,5 @@ class Settings(Limits):
     database_url: SecretStr = SecretStr("")
     no_browser: bool = False
     allowed_hosts: str = ""
+    trusted_proxies: str = "127.0.0.1,::1"
+    session_hours: float = Field(default=12, gt=0, le=8760)

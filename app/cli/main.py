@@ -103,6 +103,15 @@ def restore(archive: Annotated[Path, _file("A file made by `backup`.")], data_di
     typer.echo(f"Restored {archive} into {settings.data_dir}.")
 
 
+@cli.command()
+def administrator(name: Annotated[str, typer.Argument(help="The account's name.")], data_dir: DataDir = None) -> None:
+    """Make an account an administrator, creating it if need be, and print a new password for it."""
+    from app.cli.administrator import administrator
+
+    with _explained():
+        administrator(name, _settings(data_dir=data_dir))
+
+
 def _settings(**options: Any) -> Any:
     from app.settings import Settings
 

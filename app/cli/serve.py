@@ -5,6 +5,7 @@ from threading import Thread
 
 import uvicorn
 
+from app.cli.logs import start_logging
 from app.errors import InvalidInput
 from app.settings import Settings
 
@@ -22,15 +23,28 @@ def serve(settings: Settings) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # Loading makes a million objects that live for good. Looking for garbage among them only slows the start.
     gc.disable()
+    from app.services.access import needs_set_up
     from app.web.security import EVERY_ADDRESS
     from app.web.server import create_app
 
+    start_logging()
     app = create_app(settings)
     gc.freeze()
     gc.enable()
     host = "localhost" if settings.host in EVERY_ADDRESS else f"[{settings.host}]" if is_ipv6 else settings.host
     url = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Ratecraft is at {url} and keeps its data in {settings.data_dir}. Press Ctrl+C to stop.", flush=True)
+    if needs_set_up(app.state.workspace):
+        url += f"/set-up#{app.state.workspace.set_up_code}"
+        print(f"Sign-in is required. Create the administrator with this link, which works once:\n{url}", flush=True)
     if not settings.no_browser:
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).run([listener])
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        forwarded_allow_ips=settings.trusted_proxies,
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,11 +1,16 @@
 """One data folder, open."""
 
+from secrets import token_urlsafe
+
 from sqlalchemy.orm import sessionmaker
 
 from app import admission, cluster
 from app.errors import InvalidInput
+from app.services.attempts import Attempts
 from app.services.jobs import Jobs
 from app.settings import Settings
+from app.store.accounts import AccountStore
+from app.store.audit import AuditStore
 from app.store.challengers import ChallengerStore
 from app.store.data_folder import DataFolder
 from app.store.datasets import DatasetStore
@@ -35,6 +40,10 @@ class Workspace:
         self.plans = PlanStore(sessions)
         self.trends = TrendStore(sessions)
         self.openings = OpeningStore(sessions)
+        self.accounts = AccountStore(sessions)
+        self.audit = AuditStore(sessions)
+        self.attempts = Attempts()
+        self.set_up_code = token_urlsafe(24)
         self.jobs = Jobs(JobStore(sessions, settings.data_dir / "runners"))
         admission.use(settings)
         cluster.use(settings)

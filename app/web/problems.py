@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from app.errors import Conflict, NotFound, RatecraftError, invalid_fields
+from app.services.attempts import TooManyAttempts
 from app.store.faults import STORAGE_ERRORS, storage_fault
 
 MEDIA_TYPE = "application/problem+json"
@@ -29,13 +30,19 @@ class Problem(BaseModel):
         return JSONResponse(self.model_dump(exclude_none=True), self.status, media_type=MEDIA_TYPE)
 
 
+def problem_with(status: int, cause: str, remedy: str) -> Problem:
+    return _problem(status, RatecraftError(cause, remedy))
+
+
 def problem_response(status: int, cause: str, remedy: str) -> JSONResponse:
-    return _problem(status, RatecraftError(cause, remedy)).response()
+    return problem_with(status, cause, remedy).response()
 
 
 def problem_of(error: Exception) -> Problem:
     if isinstance(error, RequestValidationError):
         error = invalid_fields({**each, "loc": each["loc"][1:]} for each in error.errors())
+    if isinstance(error, TooManyAttempts):
+        return _problem(429, error)
     if isinstance(error, RatecraftError):
         return _problem(404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 422, error)
     if fault := storage_fault(error):

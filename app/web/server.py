@@ -15,9 +15,10 @@ from app.settings import Settings
 from app.store.faults import STORAGE_ERRORS
 from app.web import assets
 from app.web.api import routes as api
+from app.web.guard import Guard
 from app.web.pages import routes as pages
 from app.web.pages.templating import page
-from app.web.problems import HANDLED_ERRORS, problem_of
+from app.web.problems import HANDLED_ERRORS, Problem, problem_of
 from app.web.security import SameSiteOnly, allowed_hosts
 
 
@@ -47,6 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(router)
     for kind in HANDLED_ERRORS:
         app.add_exception_handler(kind, _explain)
+    app.add_middleware(Guard, workspace=workspace, show=_show)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts(settings), www_redirect=False)
     app.add_middleware(SameSiteOnly)
     return app
@@ -59,10 +61,13 @@ def _warm_up() -> None:
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    problem = problem_of(error)
     if isinstance(error, STORAGE_ERRORS):
         # Left to the handler of last resort, these would also close the connection.
         logging.getLogger(__name__).error("Storage failed", exc_info=error)
+    return _show(request, problem_of(error))
+
+
+def _show(request: Request, problem: Problem) -> Response:
     is_navigation = request.headers.get("sec-fetch-mode") == "navigate" or "text/html" in request.headers.get(
         "accept", ""
     )

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from app import __version__
 from app.web.api import (
+    access,
     challengers,
     comparison,
     datasets,
@@ -27,7 +28,9 @@ PREFIX = "/api/v1"
 DESCRIPTION = """Upload a policy file to `/datasets`, fit a spec at `/models`, then read its analyses or rate new rows.
 
 Bad input gets 422 as `application/problem+json`. With the header `Prefer: respond-async`, long work answers 202 and
-a job. Any analysis downloads with `format=csv` or `format=xlsx`."""
+a job. Any analysis downloads with `format=csv` or `format=xlsx`.
+
+A server with accounts needs `Authorization: Bearer TOKEN`, or a browser that has signed in."""
 
 _REFUSAL: dict[str, Any] = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
 router = APIRouter(prefix=PREFIX, responses={"4XX": _REFUSAL})
@@ -54,5 +57,6 @@ for part in (
     plans,
     trends,
     jobs,
+    access,
 ):
     router.include_router(part.router)

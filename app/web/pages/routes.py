@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from app.web.pages import (
+    access,
     challengers,
     compare,
     comparison,
@@ -41,6 +42,7 @@ def api_docs() -> Response:
 for managed in (datasets.MANAGED, models.MANAGED, plans.MANAGED, trends.MANAGED):
     router.include_router(managed.router())
 for part in (
+    access,
     comparison,
     model_form,
     reading,
