@@ -33,15 +33,20 @@ def server(browser, tmp_path_factory):
         process.terminate()
 
 
+@pytest.fixture(scope="session")
+def window(browser, server):
+    """Shared, so that Plotly is downloaded and compiled once."""
+    return browser.new_context(base_url=server, viewport={"width": 1440, "height": 900})
+
+
 @pytest.fixture
-def page(browser, server):
+def page(window, server):
     """A page that fails its test on any script error, blocked resource, server fault or request to another host."""
-    context = browser.new_context(base_url=server, viewport={"width": 1440, "height": 900})
-    page, faults = context.new_page(), []
+    page, faults = window.new_page(), []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     page.on("request", lambda sent: sent.url.startswith((server, "blob:", "data:")) or faults.append(sent.url))
     page.on("response", lambda reply: reply.status >= 500 and faults.append(reply.url))
     yield page
-    context.close()
+    page.close()
     assert faults == []

@@ -57,7 +57,7 @@ def test_an_error_appears_beside_its_field_and_one_click_mends_it(page):
     page.get_by_label("Base of age").fill("")
     press(page, "Fit the model")
     expect(page.locator("h1")).to_contain_text("Typed name")
-    expect(page.locator(".key-figures")).to_contain_text("2,998")
+    expect(page.locator(".masthead")).to_contain_text("2,998 rows")
 
 
 def test_a_bad_file_is_explained(page):

@@ -56,6 +56,6 @@ def test_group_move_a_cut_add_a_spline_and_an_interaction_undo_and_compare(page)
 
     open_tab(page, "Versions")
     press(page, "Compare the ticked versions")
-    expect(page.locator("main")).to_contain_text("version 5")
+    expect(page.locator("main")).to_contain_text("v5")
     expect(page.locator(".chart").first).to_be_visible()
     expect(page.locator(".problem")).to_have_count(0)
