@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 PIP := -m pip --disable-pip-version-check
 # Pinned ahead of the features that will depend on them.
 ALSO_PINNED := axe-playwright-python pyreadstat python-calamine scikit-learn sqlglot
-ON_BOTH_DATABASES := tests/store tests/web tests/rating/test_adjusting.py
+# Without the two slow walks over analyses and routes, which ask nothing new of a database.
+ON_BOTH_DATABASES := tests/store tests/web tests/rating/test_adjusting.py -k 'not every_analysis and not every_route'
 
 .PHONY: run test test-postgresql proof lint benchmark screenshots constraints
 

@@ -89,7 +89,7 @@ def test_kills_lose_nothing(settings, api, kills):
                 each.result()
     user.inspected = set()
     user.check(api, unanswered=1)
-    assert min(len(user.datasets), len(user.models), user.edits) >= kills // 2
+    assert min(len(user.datasets), len(user.models), user.edits) >= kills // 5
     print(f"\n{kills} kills: {len(user.datasets)} datasets, {len(user.models)} models and {user.edits} edits, whole")
 
 

@@ -26,7 +26,7 @@ def assert_kept(then, now, where):
         for old, new in zip(then, now, strict=True):
             assert_kept(old, new, where)
     else:
-        assert now == pytest.approx(then, rel=1e-9), where
+        assert now == (pytest.approx(then, rel=1e-9) if isinstance(then, float) else then), where
 
 
 def test_this_release_has_saved_a_workspace():
