@@ -101,7 +101,7 @@ def take_turn(connection: Connection, subject: str) -> None:
 
 def require(session: Session, table: type[Row], id: str, noun: str) -> Row:
     if (row := session.get(table, id)) is None:
-        raise NotFound(f"There is no {noun} with the id '{id}'.", "It may have been deleted.")
+        raise missing(noun, id)
     return row
 
 
@@ -141,3 +141,7 @@ def _replace_nul(_connection: Any, _cursor: Any, statement: str, parameters: Any
         return value.replace("\0", "\ufffd") if isinstance(value, str) else value
 
     return statement, mended(parameters)
+
+
+def missing(noun: str, id: str) -> NotFound:
+    return NotFound(f"There is no {noun} with the id '{id}'.", "It may have been deleted.")

@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import bindparam, func, select, update
+from sqlalchemy.orm import Session, undefer
 
 from app import memory
 from app.errors import Conflict
 from app.frozen import Frozen
 from app.rating.plan import RatingPlan
-from app.store.database import Sessions, require, take_turn
+from app.store.database import Sessions, missing, require, take_turn
 from app.store.schema import PlanRow, new_id, now
 
 _STATE = select(PlanRow.revision, PlanRow.name).where(PlanRow.id == bindparam("id"))
@@ -49,13 +50,26 @@ class PlanStore:
         """Every quote asks, so only what can change is read each time."""
         with self._sessions() as session:
             state = session.connection().execute(_STATE, {"id": id}).first()
-            return memory.remember(
-                id, ("record", state and tuple(state)), lambda: _record(require(session, PlanRow, id, "plan"))
-            )
+            if record := state and self._known(session, id, *state):
+                return record
+        raise missing("plan", id)
 
     def all(self) -> list[PlanRecord]:
         with self._sessions() as session:
-            return [_record(row) for row in session.scalars(select(PlanRow).order_by(PlanRow.created_at.desc()))]
+            states = session.execute(
+                select(PlanRow.id, PlanRow.revision, PlanRow.name).order_by(PlanRow.created_at.desc())
+            )
+            records = [self._known(session, id, *state) for id, *state in states.all()]
+        return [record for record in records if record]
+
+    def _known(self, session: Session, id: str, revision: int, name: str) -> PlanRecord | None:
+        """None if it has just been deleted."""
+
+        def load() -> PlanRecord | None:
+            row = session.get(PlanRow, id, options=[undefer(PlanRow.content)])
+            return _record(row) if row else None
+
+        return memory.remember(id, ("record", revision, name), load)
 
     def replace(self, record: PlanRecord, plan: RatingPlan) -> PlanRecord:
         return self._change(record, content=plan.model_dump(mode="json"))
@@ -95,5 +109,5 @@ def _record(row: PlanRow) -> PlanRecord:
         version=row.version,
         revision=row.revision,
         locked_at=row.locked_at and row.locked_at.replace(tzinfo=UTC),
-        plan=memory.remember(row.id, ("plan", row.revision), lambda: RatingPlan.model_validate(row.content)),
+        plan=RatingPlan.model_validate(row.content),
     )

@@ -3,10 +3,11 @@
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.settings import Settings
-from app.web.problems import problem_response
+from app.web.problems import problem_of, problem_response
 
 # Plotly adds two style elements: an empty one that it fills through the DOM, and its map library's.
 _PLOTLY_STYLES = (
@@ -39,12 +40,22 @@ class SameSiteOnly:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_replaced = False
+
         async def send_with_headers(message: Message) -> None:
+            nonlocal is_replaced
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
+                if message["status"] == 413 and headers.get("content-type", "").startswith("text/plain"):
+                    # Starlette's own refusal names neither the cause nor the way out.
+                    await problem_of(HTTPException(413, "The request is past the size limit")).response()(
+                        scope, receive, send_with_headers
+                    )
+                    is_replaced = True
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
-            await send(message)
+            if not is_replaced:
+                await send(message)
 
         app = self.app
         if scope["type"] == "http" and scope["method"] not in ("GET", "HEAD") and _is_cross_site(Headers(scope=scope)):
