@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from app.admission import one_turn, reserve
+from app.analyses.comparison.common_dataset import on_common_dataset
 from app.analyses.comparison.overlay import columns_of
 from app.analyses.comparison.side_by_side import side_by_side
 from app.analyses.model.subject import ModelOnData
@@ -27,7 +28,7 @@ def compare_models(workspace: Workspace, ids: Sequence[str], column: str | None 
     reserve(max(footprint_of(subject) for _, subject in opened), "This comparison")
     labels = [label for label, _ in opened]
     subjects = {label if labels.count(label) == 1 else f"{label} ({each.id})": each for label, each in opened}
-    return side_by_side(subjects, column)
+    return side_by_side(on_common_dataset(subjects), column)
 
 
 def columns_to_overlay(workspace: Workspace, ids: Sequence[str]) -> list[str]:

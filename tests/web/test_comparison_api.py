@@ -1,4 +1,4 @@
-from tests.policies import FREQUENCY
+from tests.policies import FREQUENCY, policies
 
 
 def test_two_versions_compare_over_rest_and_on_a_page(api, client, model):
@@ -29,3 +29,19 @@ def test_suggested_edits_can_be_sent_as_they_are(api, dataset):
     for name, table in (("suggested-interactions", "suggestions"), ("level-differences", "alike")):
         edit = api.get(f"/models/{added['id']}/{name}")["tables"][table]["row_actions"][0][0]["edit"]
         assert api.post(f"/models/{added['id']}/edits", edit)["fit"]["parameters"] != added["fit"]["parameters"]
+
+
+def test_a_model_compares_with_one_on_the_same_rows_with_a_column_added(api):
+    book = policies()
+    first = api.fit(api.upload(book), terms=FREQUENCY["terms"][:1])
+    terms = [*FREQUENCY["terms"][:1], {"kind": "factor", "column": "is_young"}]
+    wider = book.assign(is_young=(book.age < 30).astype(int))
+    second = api.fit(api.upload(wider), terms=terms)
+    for pair in ((first, second), (second, first)):
+        tables = api.get("/models/compare", model=[each["id"] for each in pair])["tables"]
+        assert [row["deviance"] for row in tables["models"]["rows"]] == [each["fit"]["deviance"] for each in pair]
+        assert tables["nested"]["rows"][0]["df"] == 1
+
+    for other in (wider[::-1], wider.assign(area=wider.area[::-1].to_numpy())):
+        result = api.get("/models/compare", model=[first["id"], api.fit(api.upload(other), terms=terms)["id"]])
+        assert result["tables"]["models"]["rows"][1]["deviance"] is None

@@ -96,7 +96,7 @@ def residual_boosting(subject: ModelOnData, options: Options) -> Result:
     for actions, place in zip(tables["signal"].row_actions, shares, strict=True):
         view = "actual-expected" + "-two-way" * (len(place) == 2)
         query = urlencode(dict(zip(("column", "by"), place, strict=False)))
-        actions.append(Action(label="Actual against expected", view=f"{view}?{query}"))
+        actions.append(Action(label="Actual vs expected", view=f"{view}?{query}"))
     return result_of(
         conclusion + " No single term is clearly worth adding." * (not best),
         figures,

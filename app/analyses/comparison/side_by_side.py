@@ -12,7 +12,7 @@ from app.analyses.comparison.overlay import columns_of, overlay, overlay_chart
 from app.analyses.model.subject import Judged, ModelOnData
 from app.charts.chart import Chart
 from app.charts.double_lift import double_lift_chart
-from app.errors import InvalidInput, counted, unknown_name
+from app.errors import InvalidInput, counted, listed, unknown_name
 from app.glm.at_estimates import deviance_of_rates
 from app.glm.comparison import have_same_deviance, have_same_likelihood, have_same_target, nested_test
 from app.glm.families import FAMILIES
@@ -54,6 +54,7 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
         for other, subject in others
         if (reason := _why_not_comparable(first, subject))
     ]
+    notices += _fixed_levels(subjects)
     alike = {each: subject for each, subject in subjects.items() if have_same_target(first.model, subject.model)}
     verdict, lifts = "", dict[str, Table]()
     if len(alike) > 1:
@@ -74,6 +75,19 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
 
 def _is_glm(subject: ModelOnData) -> bool:
     return not isinstance(subject, ChallengerOnData)
+
+
+def _fixed_levels(subjects: Mapping[str, ModelOnData]) -> list[Notice]:
+    fixed = {
+        name: [term.title for term in subject.model.spec.terms if getattr(term, "fixed", None)]
+        for name, subject in subjects.items()
+    }
+    why = "They count as no parameters, which flatters its AIC if they came from these rows, as zones do."
+    return [
+        Notice(code="fixed_levels", message=f"{name} has fixed relativities in {listed(terms)}. {why}")
+        for name, terms in fixed.items()
+        if terms and any(terms != others for others in fixed.values())
+    ]
 
 
 def _fit_figures(name: str, subject: ModelOnData, first: ModelOnData) -> dict[str, Any]:

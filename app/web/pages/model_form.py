@@ -13,6 +13,7 @@ from app.glm.proposal import GOAL_NAMES, Candidate, Goal, possible_goals
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTermSpec
 from app.services import datasets, models, suggesting, versions
+from app.services.naming import unused_name
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.web.dependencies import Open
@@ -55,21 +56,32 @@ class TermRow:
 
 @router.get("")
 def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like: str = "") -> Response:
-    """`like` is a model to start from."""
+    """`like` is a model to start from. On its own dataset the fit is its next version, and on another a new model."""
     start = models.get_model(workspace, like).spec if like else None
     every = datasets.list_datasets(workspace)
     if not every:
         return RedirectResponse("/datasets")
-    record = datasets.get_dataset(workspace, start.dataset if start else dataset or every[0].id)
+    record = datasets.get_dataset(workspace, dataset or (start.dataset if start else every[0].id))
+    is_moved = start is not None and start.dataset != record.id
+    if start:
+        own = {(each.name, each.type) for each in datasets.get_dataset(workspace, start.dataset).columns}
+        every = [each for each in every if own <= {(column.name, column.type) for column in each.columns}]
+        if record.id not in (each.id for each in every):
+            cause = f"'{record.name}' lacks some columns of this model's dataset."
+            raise InvalidInput(cause, "Start a new model on it.", field="dataset")
+        if is_moved:
+            taken = (each.name for each in models.list_models(workspace))
+            start = start.replace(dataset=record.id, name=unused_name(models.get_model(workspace, like).name, taken))
     goals = possible_goals(record.roles)
     goal = None if start else goal or next(iter(goals), None)
 
     def render() -> Any:
         spec, rows, excluded = _starting_point(workspace, record, goal, start)
-        context = {"treatments": TREATMENTS, "operators": OPERATOR_WORDS, "like": like}
+        context = {"treatments": TREATMENTS, "operators": OPERATOR_WORDS, "like": "" if is_moved else like}
         return fragment("models/form.html", dataset=record, spec=spec, rows=rows, excluded=excluded, **context)
 
     context: dict[str, Any] = {"goal": goal, "goals": goals, "goal_names": GOAL_NAMES, "start": start}
+    context |= {"like": like, "is_moved": is_moved}
     return page("models/new.html", dataset=record, datasets=every, form=panel(workspace, render), **context)
 
 

@@ -1,9 +1,12 @@
 """The list of plans, and the forms that make one."""
 
+from collections.abc import Mapping
+
 from fastapi import APIRouter, Response
 
 from app.services import datasets, models, plan_building, plans
 from app.services.plan_building import PlanRequest, PremiumRequest
+from app.store.datasets import DatasetRecord
 from app.store.models import ModelRecord
 from app.web.dependencies import Open
 from app.web.pages.forms import Form, parse, rows_of
@@ -30,7 +33,7 @@ def new_plan(workspace: Open, model: str = "") -> Response:
     usable = [each for each in every if each.spec.link_name == "log"]
     books = {each.id: each for each in datasets.list_datasets(workspace)}
     labels = {each.id: f"{each.name}, version {each.version} ({books[each.spec.dataset].name})" for each in usable}
-    likely = _likely_product(usable)
+    likely = _likely_product(usable, books)
     currents = {each.id: each.name for each in plans.list_plans(workspace) if not each.plan.sources}
     if likely and (premium := books[likely[0].spec.dataset].roles.premium):
         currents = {_PREMIUM_COLUMN: f"The column {premium}", **currents}
@@ -49,13 +52,16 @@ def new_plan(workspace: Open, model: str = "") -> Response:
     )
 
 
-def _likely_product(usable: list[ModelRecord]) -> list[ModelRecord]:
-    """The newest model, with the frequency or severity model that completes it."""
+def _likely_product(usable: list[ModelRecord], books: Mapping[str, DatasetRecord]) -> list[ModelRecord]:
+    """The first model, with the frequency or severity model that completes it: of its dataset, or else of its split."""
     for first in usable[:1]:
-        for other in usable:
-            if other.spec.dataset == first.spec.dataset and other.spec.exposure == first.spec.response:
+        own, split = first.spec.dataset, books[first.spec.dataset].split_id
+        related = [each for each in usable if each.spec.dataset == own]
+        related += [each for each in usable if split and books[each.spec.dataset].split_id == split]
+        for other in related:
+            if other.spec.exposure == first.spec.response:
                 return [first, other]
-            if other.spec.dataset == first.spec.dataset and other.spec.response == first.spec.exposure:
+            if other.spec.response == first.spec.exposure:
                 return [other, first]
     return usable[:1]
 

@@ -5,6 +5,8 @@ from urllib.parse import urlencode
 
 from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.model.subject import ModelOnData
+from app.analyses.model.zones.analysis import ZONES
+from app.analyses.model.zones.study import largest_factor
 from app.errors import counted, listed
 from app.glm.screening import Screen
 from app.glm.suggestions import MOST_SCREENED_PARAMETERS, Suggestion, suggest_columns, suggest_interactions
@@ -31,7 +33,13 @@ _NOTE = (
 def column_suggestions(subject: ModelOnData, options: NoOptions) -> Result:
     """Columns that are not in the model, ranked by what each would add for the parameters that it spends."""
     screen = Screen(subject.model, subject.observations)
-    return _result(screen, suggest_columns(screen, subject.unused_columns()), "column", [])
+    found = suggest_columns(screen, subject.unused_columns())
+    result = _result(screen, found, "column", [])
+    too_fine = [each.spec.title for each in found if each.caution and each.is_real(len(found))]
+    if too_fine and ZONES.applies(subject) and (column := largest_factor(subject)) in too_fine:
+        zones = Action(label=f"Group {column} into zones", view=f"{ZONES.name}?{urlencode({'column': column})}")
+        return result.replace(actions=[*result.actions, zones])
+    return result
 
 
 def interaction_suggestions(subject: ModelOnData, options: NoOptions) -> Result:
@@ -95,7 +103,7 @@ def _conclusion(found: list[Suggestion], real: list[Suggestion], noun: str) -> s
     aside = f" There is a signal in {listed(with_caution)}, which would need care to use." * bool(with_caution)
     recommended = [each for each in real if not each.caution]
     if not recommended:
-        return f"Of {counted(len(found), noun)} tried, none is clearly worth adding.{aside}"
+        return f"Of {counted(len(found), noun)} tried, none is clearly worth adding{' as it is' * bool(aside)}.{aside}"
     best, others = recommended[0], [each.spec.title for each in recommended[1:]]
     return (
         f"{best.spec.title} is the best {noun} to add: the deviance falls by {'' if best.exact else 'about '}"
@@ -117,7 +125,7 @@ def _actions(each: Suggestion) -> list[Action]:
         view = f"actual-expected-two-way?{urlencode({'column': column, 'by': by})}"
     else:
         view = f"actual-expected?{urlencode({'column': each.spec.column})}"
-    return [_add(each, "Add")] * bool(each.term and each.gain.df) + [Action(label="Actual against expected", view=view)]
+    return [_add(each, "Add")] * bool(each.term and each.gain.df) + [Action(label="Actual vs expected", view=view)]
 
 
 COLUMN_SUGGESTIONS = Analysis("suggestions", "Columns", NoOptions, column_suggestions, group="Suggestions")

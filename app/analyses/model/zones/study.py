@@ -73,9 +73,10 @@ def study_of(subject: ModelOnData, options: ZoneOptions) -> Study:
 
 
 def _study(subject: ModelOnData, options: ZoneOptions) -> Study:
-    unfit = unfit_as_factors(subject.dataset.part("training"), subject.roles)
-    unfit[subject.model.spec.response] = "It is the response."
-    levels = _levels(subject, options.column or _largest_factor(subject, unfit), unfit)
+    column, unfit = options.column or largest_factor(subject), _unfit(subject)
+    if column is None:
+        raise InvalidInput("No column looks like a factor with many levels.", "Choose one.", field="column")
+    levels = _levels(subject, column, unfit)
     axes = _coordinate_columns(levels, options)
     attributes = list(dict.fromkeys(name.strip() for name in options.attributes.split(";") if name.strip()))
     for field, name in [
@@ -118,17 +119,20 @@ def _study(subject: ModelOnData, options: ZoneOptions) -> Study:
     return Study(base, replaced, levels, coordinates, method, credible, tried, deviances, chosen, tree)
 
 
-def _largest_factor(subject: ModelOnData, unfit: dict[str, str]) -> str:
+def _unfit(subject: ModelOnData) -> dict[str, str]:
+    unfit = unfit_as_factors(subject.dataset.part("training"), subject.roles)
+    return unfit | {subject.model.spec.response: "It is the response."}
+
+
+def largest_factor(subject: ModelOnData) -> str | None:
     """The largest that the coordinates locate, or else the largest in text."""
-    data = subject.dataset
+    data, unfit = subject.dataset, _unfit(subject)
     axes = coordinates_by_name(data)
     names = [name for name, kind in data.types.items() if name not in (*unfit, *axes) and kind != "date"]
     names.sort(key=lambda name: -data.coded(name).size)
     names = [name for name in names if data.coded(name).size <= min(MOST_LEVELS, data.rows / 2)]
     located = (name for name in names if axes and all(map(Levels.of(data, name).determines, axes)))
-    if found := next(located, None) or next((name for name in names if data.types[name] == "text"), None):
-        return found
-    raise InvalidInput("No column looks like a factor with many levels.", "Choose one.", field="column")
+    return next(located, None) or next((name for name in names if data.types[name] == "text"), None)
 
 
 def _levels(subject: ModelOnData, column: str, unfit: dict[str, str]) -> Levels:
