@@ -22,6 +22,7 @@ from app.stats.bands import band_labels
 
 _TERM_SPEC: TypeAdapter[AnyTermSpec] = TypeAdapter(AnyTermSpec)
 _LONGEST_GROUP_NAME = 40
+_MEASURED_AGAINST_BASE = "The fixed relativities are measured against the present base."
 
 
 class _Edit(Frozen):
@@ -95,7 +96,11 @@ class _TermEdit(_Edit):
         learned, _ = model.term_named(self.term, "term")
         terms = list(model.spec.terms)
         place = [term.title for term in terms].index(self.term)
-        fields = self.term_fields(terms[place].model_dump(), learned)
+        fields = terms[place].model_dump()
+        if isinstance(learned, LevelTerm) and learned.fixed:
+            # An automatic base could move with this edit, which would change what the fixed values mean.
+            fields["base"] = learned.levels[learned.base]
+        fields = self.term_fields(fields, learned)
         terms[place] = _TERM_SPEC.validate_python(_with_surviving_bands(fields, learned, observations))
         return {"terms": terms}
 
@@ -149,7 +154,8 @@ class Group(_LevelEdit):
         groups = {group: each for group, each in fields["groups"].items() if group not in labels}
         if name in groups:
             raise InvalidInput(f"There is already a group '{name}'.", "Choose another name.", field="name")
-        return {"groups": groups | {name: members}, "fixed": _fixed_except(term, chosen)}
+        base = name if fields["base"] is not None and term.base in chosen else fields["base"]
+        return {"groups": groups | {name: members}, "fixed": _fixed_except(term, chosen), "base": base}
 
 
 class Ungroup(_LevelEdit):
@@ -160,11 +166,10 @@ class Ungroup(_LevelEdit):
         if not labels & set(fields.get("groups", ())):
             raise InvalidInput("None of these levels is a group.", "To split a band, add a cut.", field="levels")
         groups = {name: members for name, members in fields["groups"].items() if name not in labels}
-        return {
-            "groups": groups,
-            "fixed": _fixed_except(term, chosen),
-            "base": None if fields["base"] in labels else fields["base"],
-        }
+        fixed, splits_base = _fixed_except(term, chosen), term.levels[term.base] in labels & set(fields["groups"])
+        if fixed and splits_base:
+            raise InvalidInput(_MEASURED_AGAINST_BASE, "Free them first, then split the base.", field="levels")
+        return {"groups": groups, "fixed": fixed, "base": None if splits_base else fields["base"]}
 
 
 class SetBase(_LevelEdit):
@@ -174,8 +179,8 @@ class SetBase(_LevelEdit):
         if len(chosen) != 1:
             raise InvalidInput("There can be only one base.", "Select one level.", field="levels")
         if term.fixed:
-            cause = "The fixed relativities are measured against the present base."
-            raise InvalidInput(cause, "Free them first, then fix them against the new base.", field="levels")
+            remedy = "Free them first, then fix them against the new base."
+            raise InvalidInput(_MEASURED_AGAINST_BASE, remedy, field="levels")
         return {"base": term.levels[chosen[0]]}
 
 

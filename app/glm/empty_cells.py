@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from app.data.columns import Flags
 from app.glm.families import Distribution
 from app.glm.observations import Observations
+from app.glm.terms.bands import Bands
 from app.glm.terms.term import Term, spans_of
 
 
@@ -28,6 +29,11 @@ def empty_cells(
     open_to_fit = statuses == "estimated"
     coefficients = np.zeros_like(open_to_fit)
     for term, span in zip(terms, spans_of(terms), strict=True):
+        if not distribution.limits and isinstance(term, Bands):
+            # In severity, a band with no claims has no rows at all.
+            bands = slice(len(term.cuts) + 1)
+            weight, _ = term.cell_totals(observations, term.grouping(observations.data))
+            coefficients[span][bands] = (open_to_fit[span] & (weight == 0))[bands]
         if not distribution.limits or (found := term.cells(observations.data)) is None:
             continue
         cells, coefficient_of_cell = found

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.data.columns import MISSING, ColumnType, Floats, level_key, natural_order
+from app.data.columns import MISSING, Floats, level_key, natural_order
 from app.data.dataset import Dataset
 from app.data.reading.rows import read_rows
 from app.glm.terms.bands import Bands
@@ -37,7 +37,7 @@ def common_axis(
     """
     column = terms[0].columns[0]
     has_factor = any(isinstance(term, Factor) for term in terms)
-    axis, examples = _levels(terms, data.types[column]) if has_factor else _bands(terms, data, effects_at, cuts)
+    axis, examples = _levels(terms, data) if has_factor else _bands(terms, data, effects_at, cuts)
     weights = axis.grouping(data).total(exposure)
     # The first model's base, or the fullest part of it.
     first = terms[0]
@@ -52,12 +52,15 @@ def common_axis(
     return axis.model_copy(update={"base": base, "weights": weights.tolist()}), examples
 
 
-def _levels(terms: Sequence[Term], column_type: ColumnType) -> tuple[Factor, "pd.Series[Any]"]:
+def _levels(terms: Sequence[Term], book: Dataset) -> tuple[Factor, "pd.Series[Any]"]:
     """Values share a level only if every model treats them alike."""
     column, factors = terms[0].columns[0], [term for term in terms if isinstance(term, Factor)]
-    members = list(
-        {level_key(m): m for factor in reversed(factors) for level in factor.members for m in level}.values()
-    )
+    column_type = book.types[column]
+    labels = [member for factor in reversed(factors) for level in factor.members for member in level]
+    if ranged := [term for term in terms if isinstance(term, Bands | Curve)]:
+        # Bands and curves rate values that no factor was fitted on, such as those without claims in severity.
+        labels += book.coded(column).labels()[:-1] + [MISSING] * _has_missing(ranged)
+    members = list({level_key(label): MISSING if level_key(label) == MISSING else label for label in labels}.values())
     members.sort(
         key=lambda m: (m == MISSING, 0 if m == MISSING else float(m)) if column_type == "number" else natural_order(m)
     )
@@ -100,10 +103,14 @@ def _bands(
     # The middle of the part of each band that the models have seen.
     last = np.minimum(np.ceil(ends) - 1 if is_whole else np.nextafter(ends, -np.inf), high)
     middles = np.where(last > starts, starts / 2 + last / 2, starts)
-    has_missing = any(term.has_missing if isinstance(term, Curve) else MISSING in term.levels for term in ranged)
+    has_missing = _has_missing(ranged)
     levels = band_labels(ordered.tolist(), numbers) + [MISSING] * has_missing
     axis = Bands(name=column, column=column, levels=levels, cuts=ordered.tolist(), low=low, high=high)
     return axis, pd.Series(np.append(middles, [np.nan] * has_missing))
+
+
+def _has_missing(terms: Sequence[Bands | Curve]) -> bool:
+    return any(term.has_missing if isinstance(term, Curve) else MISSING in term.levels for term in terms)
 
 
 def _curve_cuts(low: float, high: float, is_whole: bool, effects_at: Callable[[Floats], Floats]) -> list[float]:

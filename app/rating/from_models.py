@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.data.columns import MISSING, Floats, label_of
+from app.data.columns import MISSING, Floats, label_of, level_key, natural_order
 from app.data.dataset import Dataset
 from app.data.reading.rows import read_rows
 from app.errors import InvalidInput, listed
@@ -34,6 +34,8 @@ class _Effect:
     term: Term
     coefficients: Floats
     held: Mapping[str, Any]
+    fallback: float | None = None
+    """Its log effect at a level that it lacks, if it has a rule for one."""
 
     @property
     def rated_parts(self) -> list[Term]:
@@ -48,6 +50,9 @@ class _Effect:
         data = Dataset.of(frame.assign(**self.held))
         effects = design_of(data, [self.term]).times(np.append(0, self.coefficients))
         unseen = [row for part in self.rated_parts for each in part.remarks(data) if each.is_error for row in each.rows]
+        if self.fallback is not None:
+            effects[unseen] = self.fallback
+            return effects, []
         is_level_term = isinstance(self.term, Factor | Bands)
         effects[unseen] = (
             np.log(np.average(np.exp(self.coefficients), weights=getattr(self.term, "weights", None) or None))
@@ -91,7 +96,8 @@ def tabulate(
             for part in controlled:
                 held.setdefault(part.columns[0], _control_value(part, model, controls.get(part.columns[0])))
             own = {part.columns[0]: held[part.columns[0]] for part in controlled}
-            effects.append(_Effect(term, np.array(model.coefficients[span]), own))
+            fallback = 0.0 if getattr(term, "credibility", None) else None
+            effects.append(_Effect(term, np.array(model.coefficients[span]), own, fallback))
 
     axes, examples = {}, {}
     for column in dict.fromkeys(part.columns[0] for effect in effects for part in effect.rated_parts):
@@ -115,8 +121,8 @@ def tabulate(
             name=" × ".join(ordered), axes=tuple(axes[column] for column in ordered), relativities=(1.0,) * len(total)
         )
         log_base_rate += total[table.base]
-        is_credible = all(getattr(each.term, "credibility", None) for each in effects if each.columns == columns)
-        fallback = np.exp(-total[table.base]) if is_credible else None
+        fallbacks = [each.fallback for each in effects if each.columns == columns]
+        fallback = None if None in fallbacks else np.exp(sum(filter(None, fallbacks)) - total[table.base])
         tables.append(table.replace(relativities=np.exp(total - total[table.base]).tolist(), fallback=fallback))
         if len(ordered) == 1 and (unseen := sorted({row for _, rows in found for row in rows})):
             levels = listed(table.labels[row] for row in unseen)
@@ -152,7 +158,7 @@ class _CurveEffects:
 def _effect_of(table: RateTable) -> _Effect:
     first, *others = table.axes
     term = Interaction(name=table.name, by=first, other=others[0]) if others else first
-    return _Effect(term, np.log(table.relativities), {})
+    return _Effect(term, np.log(table.relativities), {}, table.fallback and np.log(table.fallback))
 
 
 def _parts(term: Term) -> list[Term]:
@@ -178,7 +184,10 @@ def _control_value(term: Term, model: FittedModel, chosen: str | None) -> Any:
     """The latest level, or the top of the range, unless one is chosen."""
     column = term.columns[0]
     if isinstance(term, Factor):
-        label = term.members[term.latest if chosen is None else term.find(chosen)][0]
+        # Which member of a group is held matters to another model that tells them apart.
+        members = term.members[term.latest if chosen is None else term.find(chosen)]
+        named = [member for member in members if level_key(member) == level_key(chosen or "")]
+        label = max(named or members, key=lambda member: (member != MISSING, natural_order(member)))
         return read_rows([{column: None if label == MISSING else label}], {column: model.column_types[column]}).frame[
             column
         ][0]

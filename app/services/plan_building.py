@@ -10,11 +10,13 @@ from app import footprints
 from app.admission import one_turn, reserve
 from app.data.columns import ColumnType, Floats, label_of
 from app.data.dataset import Dataset
+from app.data.preparation.trend import TrendAndDevelop
 from app.errors import InvalidInput, NotFound, unknown_name
 from app.frozen import Frozen
 from app.glm.families import FAMILIES
 from app.glm.fitted import FittedModel
 from app.glm.predict import predict
+from app.glm.spec import ModelSpec
 from app.glm.terms.curve import Curve
 from app.rating.adjustments import Balance, SetPeril
 from app.rating.book import Book, BookColumns
@@ -79,7 +81,8 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
     records = [_chain(workspace, peril.models) for peril in perils]
     dataset = workspace.datasets.get(records[0][0].spec.dataset)
     reserve(footprints.of_analysis(dataset.rows), "Building this plan")
-    book = Book(workspace.datasets.open(dataset), _book_columns(dataset, records))
+    data = workspace.datasets.open(dataset)
+    book = Book(data, _book_columns(dataset, data, records))
     fitted = [[workspace.models.fitted(record) for record in chain] for chain in records]
     _refuse_unknown_columns(request, [model for chain in fitted for model in chain])
     tabulated = [
@@ -113,7 +116,7 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
         current=request.current and open_plan(workspace, request.current).id,
     )
     if request.balance:
-        plan = _balanced(plan, book, dataset, records)
+        plan = _balanced(workspace, plan, book, records)
     return store_plan(workspace, plan, request.name or "Proposed plan")
 
 
@@ -197,27 +200,45 @@ def _chain(workspace: Workspace, ids: Sequence[str]) -> list[ModelRecord]:
     return [
         record
         for _, record in sorted(
-            zip(is_amount, records, strict=True), key=lambda pair: (pair[1].spec.exposure in responses, pair[0])
+            zip(is_amount, records, strict=True), key=lambda pair: (_volume(pair[1].spec) in responses, pair[0])
         )
     ]
 
 
-def _book_columns(dataset: DatasetRecord, chains: Sequence[Sequence[ModelRecord]]) -> BookColumns:
-    if len({(chain[0].spec.dataset, chain[0].spec.exposure) for chain in chains}) > 1:
+def _book_columns(dataset: DatasetRecord, data: Dataset, chains: Sequence[Sequence[ModelRecord]]) -> BookColumns:
+    if len({(chain[0].spec.dataset, _volume(chain[0].spec)) for chain in chains}) > 1:
         cause = "The perils are not rates for the same exposure in the same dataset."
         raise InvalidInput(cause, "Each needs a frequency or pure premium model of the same policies.", field="perils")
     amounts = [
-        chain[-1].spec.response if chain[-1].spec.dataset == dataset.id else dataset.roles.claim_amount
+        _totals(chain[-1].spec, dataset, data) if chain[-1].spec.dataset == dataset.id else dataset.roles.claim_amount
         for chain in chains
     ]
     if len(set(amounts)) < len(amounts) and all(chain[-1].spec.dataset == dataset.id for chain in chains):
         filters = {(chain[-1].spec.response, chain[-1].spec.filter, chain[0].spec.response) for chain in chains}
         if len(filters) < len(chains):
             raise InvalidInput("Two perils model the same losses, which would be charged twice.", field="perils")
-    losses = tuple(dict.fromkeys(dataset.uncapped.get(column, column) for column in amounts if column))
+    # Some perils' losses alone would pass for the whole.
+    losses = tuple(dict.fromkeys(dataset.uncapped.get(column, column) for column in amounts if column and all(amounts)))
     return BookColumns(
-        dataset=dataset.id, exposure=chains[0][0].spec.exposure, losses=losses, claim_count=dataset.roles.claim_count
+        dataset=dataset.id, exposure=_volume(chains[0][0].spec), losses=losses, claim_count=dataset.roles.claim_count
     )
+
+
+def _volume(spec: ModelSpec) -> str | None:
+    """Weights with no exposure are the volume behind a response that is already an average."""
+    return spec.exposure or spec.weights
+
+
+def _totals(spec: ModelSpec, dataset: DatasetRecord, data: Dataset) -> str | None:
+    """The column with each row's total of the response. Averages do not add up to the book's losses."""
+    if spec.exposure or not spec.weights:
+        return spec.response
+    totals = data.numbers(spec.response) * data.numbers(spec.weights)
+    known = ~np.isnan(totals)
+    for column in filter(None, (dataset.roles.claim_amount, dataset.roles.claim_count)):
+        if np.isclose(np.nansum(data.numbers(column)[known]), totals[known].sum(), rtol=1e-3):
+            return column
+    return None
 
 
 def _refuse_unknown_columns(request: PlanRequest, models: Sequence[FittedModel]) -> None:
@@ -263,16 +284,30 @@ def _tabulation_error(
 
 
 def _balanced(
-    plan: RatingPlan, book: Book, dataset: DatasetRecord, chains: Sequence[Sequence[ModelRecord]]
+    workspace: Workspace, plan: RatingPlan, book: Book, chains: Sequence[Sequence[ModelRecord]]
 ) -> RatingPlan:
     for peril, chain in zip(plan.tariff.perils, chains, strict=True):
-        capped = chain[-1].spec.response
-        if capped in dataset.uncapped and chain[-1].spec.dataset == dataset.id:
-            loading = np.nansum(book.data.numbers(dataset.uncapped[capped])) / np.nansum(book.data.numbers(capped)) - 1
+        capped, dataset = chain[-1].spec.response, workspace.datasets.get(chain[-1].spec.dataset)
+        if capped in dataset.uncapped:
+            data = workspace.datasets.open(dataset)
+            loading = np.nansum(data.numbers(dataset.uncapped[capped])) / np.nansum(data.numbers(capped)) - 1
             reason = f"{dataset.uncapped[capped]} over {capped}"
             step = SetPeril(peril=peril.name, large_loss_loading=max(loading, 0), reason=reason)
             plan = adjusted(PlanOnBook(new_id(), 0, "", plan, book), step)
-    return adjusted(PlanOnBook(new_id(), 0, "", plan, book), Balance(to="losses")) if book.columns.losses else plan
+    trends = _trends(workspace, book.columns.dataset)
+    if any(step not in trends for chain in chains for step in _trends(workspace, chain[-1].spec.dataset)):
+        why = "a model's amounts are trended and the book's are not, so balancing would take the trend out"
+    elif not book.columns.losses:
+        why = "the book has no column of total losses"
+    else:
+        return adjusted(PlanOnBook(new_id(), 0, "", plan, book), Balance(to="losses"))
+    notice = Notice(code="not_balanced", message=f"The plan was built without balancing: {why}.")
+    return plan.replace(notices=(*plan.notices, notice))
+
+
+def _trends(workspace: Workspace, dataset_id: str) -> list[TrendAndDevelop]:
+    steps = (done.step for done in workspace.datasets.history(dataset_id).steps)
+    return [step for step in steps if isinstance(step, TrendAndDevelop)]
 
 
 def _looks_annual(premium: Floats, exposure: Floats) -> bool:

@@ -112,3 +112,18 @@ def test_a_claim_on_a_row_priced_near_zero_does_not_end_the_fit_early():
     model = fit(frame, offsets=[{"column": "discount"}])
     expected = rates(model, frame) * frame.years
     assert_allclose(expected.groupby(frame.zone).sum(), frame.groupby("zone").claims.sum(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("family", [{}, {"link": "identity"}, {"family": "lognormal"}])
+def test_a_band_without_claims_takes_its_neighbours_severity(family):
+    frame = without_claims(BOOK.age < 25)
+    model = fit(frame, [bands("age", [25, 30])], "gamma", **family)
+    youngest, young, older = rates(model, table(age=[20, 27, 50]))
+    assert youngest == young != older
+    assert "nearest band" in notices(model)["no_claims"]
+
+
+@pytest.mark.parametrize("base", [None, "a"])
+def test_fixing_only_the_base_is_refused_because_it_would_hold_nothing(base):
+    with pytest.raises(InvalidInput, match="would change no rate"):
+        fit(BOOK, [factor("zone", base=base, fixed={"a": 1.5})])

@@ -3,13 +3,13 @@ import pytest
 from scipy.optimize import isotonic_regression
 
 from app.data.dataset import Dataset
-from app.errors import InvalidInput
+from app.errors import FitFailed, InvalidInput
 from app.glm.folds import deal_folds
 from app.glm.observations import observe
 from app.glm.penalties import layout
 from app.glm.penalties.path import cross_validated_path
 from app.glm.penalties.settling import settled_terms
-from tests.glm.books import TERMS, bands, by_level, factor, fit, rates, relativities, statuses, table
+from tests.glm.books import TERMS, bands, by_level, factor, fit, linear, rates, relativities, statuses, table
 from tests.references.stored import BOOKS, from_r
 
 BOOK = BOOKS["large"]().head(3000).assign(claimed=lambda book: (book.claims > 0) * 1.0)
@@ -110,3 +110,17 @@ def test_the_path_starts_empty_and_agrees_with_separate_fits():
             model.distribution.build().deviance(held.claims / held.years, mean, held.years) / held.years.sum()
         )
     assert path.held_out[4] == pytest.approx(np.mean(deviances), rel=1e-4)
+
+
+@pytest.mark.parametrize(("control", "penalty"), [(False, None), (True, {"lambda": 0.001})])
+def test_a_fused_band_that_no_penalty_reaches_is_not_free_for_having_no_claims(control, penalty):
+    frame = BOOK.assign(claims=BOOK.claims.mask(BOOK.age.between(40, 44), 0))
+    terms = [factor("zone", credibility=0.2), bands("age", [30, 40, 45], fused=True, control=control)]
+    found = relativities(fit(frame, terms, penalty=penalty), "age")
+    assert found["40–44"] == found["45+"]
+
+
+def test_rows_that_an_unshrunk_slope_isolates_are_not_priced_at_zero():
+    frame = BOOK.assign(flag=((BOOK.claims == 0) & (BOOK.index % 20 == 0)) * 1.0)
+    with pytest.raises(FitFailed, match="nearly zero by flag"):
+        fit(frame, [factor("zone", credibility="estimate"), linear("flag")])

@@ -142,3 +142,45 @@ def test_a_plan_quotes_after_its_models_and_data_are_gone(api, book):
     assert rates(api, f"/plans/{plan['id']}/quote") == pytest.approx(expected)
     for view in ("totals", "tables", "quote"):
         assert api.client.get(f"/plans/{plan['id']}/{view}").status_code == 200
+
+
+@pytest.mark.parametrize("frequency", [term("power", "linear"), term("power", "bands", cuts=[2])])
+def test_a_number_that_a_severity_factor_never_saw_is_still_rated(api, frequency):
+    power = np.where((BOOK.claim_count == 0) & (BOOK.index % 50 == 0), 9, BOOK.index % 3)
+    book, rows = api.upload(BOOK.assign(power=power)), [{"power": 9}]
+    models = [api.fit(book, terms=[frequency]), api.fit(book, terms=[term("power")], **SEVERITY)]
+    severity = BOOK.claim_amount.sum() / BOOK.claim_count.sum()
+    quoted = rates(api, f"/plans/{build(api, models)['id']}/quote", rows)
+    assert quoted == pytest.approx(product(api, models[:1], rows) * severity)
+
+
+@pytest.mark.parametrize(("controls", "year"), [({}, 2023), ({"year": "2023"}, 2023), ({"year": "2022"}, 2022)])
+def test_a_control_in_a_group_is_held_at_its_own_value(api, book, controls, year):
+    models = [
+        api.fit(book, terms=[term("year", control=True, groups={"recent": ["2022", "2023"]})]),
+        api.fit(book, terms=[term("year", "linear", control=True)], **SEVERITY),
+    ]
+    quoted = rates(api, f"/plans/{build(api, models, controls=controls)['id']}/quote", [{"year": 0}])
+    assert quoted == pytest.approx(product(api, models, [{"year": year}]))
+
+
+def test_models_of_averages_are_balanced_to_the_totals(api):
+    book = api.upload(
+        BOOK.assign(per_year=BOOK.claim_count / BOOK.exposure, per_claim=BOOK.claim_amount / BOOK.claim_count)
+    )
+    models = [
+        api.fit(book, terms=[], response="per_year", exposure=None, weights="exposure"),
+        api.fit(book, terms=[], family="gamma", response="per_claim", exposure=None, weights="claim_count"),
+    ]
+    quoted = rates(api, f"/plans/{build(api, models, balance=True)['id']}/quote", ROWS[:1])
+    assert quoted == pytest.approx([BOOK.claim_amount.sum() / BOOK.exposure.sum()])
+
+
+def test_balancing_keeps_the_trend_and_large_losses_of_a_severity_prepared_later(api, book):
+    steps = [{"kind": "cap", "cap": 1000}, {"kind": "trend", "year": "year", "rate": 0.1, "to_year": 2026}]
+    later = api.post(f"/datasets/{book['id']}/prepare", {"steps": steps})
+    models = [api.fit(book, terms=[]), api.fit(later, terms=[], **SEVERITY | {"response": "claim_amount_adjusted"})]
+    plan = build(api, models, balance=True)
+    trended = BOOK.claim_amount @ 1.1 ** (2026 - BOOK.year)
+    assert rates(api, f"/plans/{plan['id']}/quote", ROWS[:1]) == pytest.approx([trended / BOOK.exposure.sum()])
+    assert [notice["code"] for notice in plan["plan"]["notices"]] == ["not_balanced"]

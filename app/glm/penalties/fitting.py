@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from app.data.columns import Flags, Floats
-from app.errors import FitFailed, InvalidInput
+from app.errors import FitFailed, InvalidInput, listed
 from app.glm.aliasing import independent_columns
 from app.glm.empty_cells import empty_cells
-from app.glm.estimation import Estimate, design_of, held_coefficients, priced, tolerance_for
+from app.glm.estimation import Estimate, design_of, estimate, held_coefficients, priced, tolerance_for
 from app.glm.evaluation import Evaluation, Optimum
 from app.glm.families import Distribution, library
 from app.glm.observations import Observations
@@ -27,6 +27,8 @@ _QUICK_ENOUGH = 0.05
 _SAFE_STEP = 0.05
 _LEAST_SPREAD = 1e-3
 _FIRST_SPREAD = 0.2
+# Where log rates are this far apart, some may be on their way to infinity.
+_FAR_OFF = 8.0
 
 
 class PenalisedFit:
@@ -35,7 +37,15 @@ class PenalisedFit:
     def __init__(
         self, observations: Observations, distribution: Distribution, terms: Sequence[Term], *, has_penalty: bool
     ) -> None:
+        # Fusing is the penalty's work. Where that does not reach, the levels are ordinary, and may have no claims.
+        terms = [
+            term.model_copy(update={"fused": False})
+            if isinstance(term, LevelTerm) and not is_shrunk(term, has_penalty)
+            else term
+            for term in terms
+        ]
         self._observations, self._terms = observations, terms
+        self._plain = [term for term in terms if not (is_shrunk(term, has_penalty) or is_stepped(term))]
         design, rows = design_of(observations.data, terms), working_rows(observations, distribution)
         held, self._statuses = held_coefficients(terms, distribution, design.width)
         self._in_limit, self._unused = self._set_aside(distribution, has_penalty)
@@ -120,10 +130,30 @@ class PenalisedFit:
 
     def estimate(self) -> Estimate:
         """Its `parameters` are effective degrees of freedom, rounded."""
+        self._refuse_rates_that_ran_off()
         self._here = self._at(self._parameters)
         optimum = Optimum(self.coefficients, self._here, np.zeros(len(self._order)), self._iterations)
         parameters = round(self._degrees_of_freedom().sum() + self._unused.sum())
         return Estimate(optimum, self._statuses.tolist(), parameters, self._in_limit, self._unused)
+
+    def _refuse_rates_that_ran_off(self) -> None:
+        """Terms that nothing shrinks can isolate rows with no claims. Only a fit with extreme rates pays to look."""
+        distribution = self._glm.distribution
+        if not (distribution.limits and self._plain):
+            return
+        predictor = self._glm.design.times(self.coefficients)
+        if np.ptp(predictor if self._in_limit is None else predictor[~self._in_limit]) < _FAR_OFF:
+            return
+        found = estimate(self._observations, distribution, self._plain, for_deviance_only=True)
+        if found.in_limit is None or np.array_equal(found.in_limit, np.asarray(self._in_limit)):
+            return
+        entangled = np.equal(found.statuses, "no_claims") & ~found.unused
+        spans = zip(self._plain, spans_of(self._plain), strict=True)
+        raise FitFailed(
+            "Some rows with no claims would be priced at nearly zero by "
+            f"{listed(term.name for term, span in spans if entangled[span].any())}.",
+            "Use it as a factor, group thin levels, or drop it.",
+        )
 
     def _set_aside(self, distribution: Distribution, has_penalty: bool) -> tuple[Flags | None, Flags]:
         """Terms that nothing shrinks can still have levels with no claims, and aliases."""

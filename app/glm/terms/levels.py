@@ -129,6 +129,11 @@ class LevelTermSpec(ColumnTermSpec):
                 f"'{self.title}' cannot have fixed levels and be fused or monotone.", "Free those levels."
             )
         fixed = {term.find(level): value for level, value in self.fixed.items()}
+        if set(fixed) == {base} and fixed[base] not in (0, 1) and term.width > 1:
+            raise InvalidInput(
+                f"'{term.levels[base]}' is the base of '{self.title}', so fixing it alone would change no rate.",
+                "Choose the base level that it is measured against.",
+            )
         given = {"control": self.control, "fused": self.fused, "monotone": self.monotone}
         return term.model_copy(update={"base": base, "weights": weight.tolist(), "fixed": fixed, **given})
 
