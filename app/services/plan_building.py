@@ -1,7 +1,7 @@
 """Making a plan: from models, or from a dataset's premiums."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -273,14 +273,19 @@ def _tabulation_error(
         return None
     exact = np.zeros(book.data.rows)
     for each, chain in zip(tabulated, fitted, strict=True):
-        columns = dict.fromkeys(column for model in chain for column in model.needed_columns)
-        data = Dataset.of(book.data.frame(columns).assign(**each.held)) if each.held else book.data
-        exact += np.prod([predict(model, data).rate for model in chain], axis=0)
+        exact += np.prod([_rates_with_controls_held(model, each.held, book.data) for model in chain], axis=0)
     tabled = np.sum([each.peril.loss_cost(book.data) for each in tabulated], axis=0)
     rows = ~np.isnan(exact + tabled) & (book.exposure > 0)
     errors, exposure = np.abs(tabled[rows] / exact[rows] - 1), book.exposure[rows]
     total = tabled[rows] @ exposure / (exact[rows] @ exposure) - 1
     return TabulationError(largest=errors.max(), average=np.average(errors, weights=exposure), total=total)
+
+
+def _rates_with_controls_held(model: FittedModel, held: Mapping[str, Any], data: Dataset) -> Floats:
+    """Its own only: another model's control may be one of its rating factors."""
+    controls = {term.columns[0] for term in model.terms if term.control and len(term.columns) == 1}
+    own = {column: held[column] for column in controls}
+    return predict(model, Dataset.of(data.frame(model.needed_columns).assign(**own)) if own else data).rate
 
 
 def _balanced(

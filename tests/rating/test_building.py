@@ -184,3 +184,11 @@ def test_balancing_keeps_the_trend_and_large_losses_of_a_severity_prepared_later
     trended = BOOK.claim_amount @ 1.1 ** (2026 - BOOK.year)
     assert rates(api, f"/plans/{plan['id']}/quote", ROWS[:1]) == pytest.approx([trended / BOOK.exposure.sum()])
     assert [notice["code"] for notice in plan["plan"]["notices"]] == ["not_balanced"]
+
+
+def test_a_column_that_only_one_model_controls_for_is_no_tabulation_error(api, book):
+    models = [
+        api.fit(book, terms=[term("year", control=True), term("age", "linear")]),
+        api.fit(book, terms=[term("year")], **SEVERITY),
+    ]
+    assert build(api, models)["plan"]["tabulation_error"]["largest"] < 1e-12
