@@ -14,6 +14,10 @@ def test_a_zoned_model_is_suggested_compared_and_joined_by_its_severity(api, cli
         api.get(f"/models/{id}/figures")["summary"]["validation_deviance"] for id in ids
     ]
     assert [notice["code"] for notice in result["notices"]] == ["fixed_levels"]
+    assert api.get(f"/models/{zoned['id']}/cross-validation")["notices"][0]["code"] == "fixed_levels"
+    significance, fixed, _ = api.get(f"/models/{zoned['id']}/deviance")["conclusion"].split(". ")
+    assert "postcode_zone" not in significance
+    assert fixed == "There is no test of the fixed relativities in postcode_zone"
 
     assert f'value="{severity["id"]}" selected' in client.get("/plans/new", params={"model": zoned["id"]}).text
     moved = client.get("/models/new", params={"like": severity["id"], "dataset": zoned["spec"]["dataset"]})

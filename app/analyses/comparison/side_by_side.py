@@ -78,10 +78,7 @@ def _is_glm(subject: ModelOnData) -> bool:
 
 
 def _fixed_levels(subjects: Mapping[str, ModelOnData]) -> list[Notice]:
-    fixed = {
-        name: [term.title for term in subject.model.spec.terms if getattr(term, "fixed", None)]
-        for name, subject in subjects.items()
-    }
+    fixed = {name: subject.fixed_terms for name, subject in subjects.items()}
     why = "They count as no parameters, which flatters its AIC if they came from these rows, as zones do."
     return [
         Notice(code="fixed_levels", message=f"{name} has fixed relativities in {listed(terms)}. {why}")

@@ -4,15 +4,16 @@ import numpy as np
 
 from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.model.subject import ModelOnData
-from app.charts.chart import ACCENT, MUTED, Chart, axis, bars, chart, level_axis, positions
+from app.charts.chart import ACCENT, FITTED, MUTED, Chart, axis, bars, chart, level_axis, positions
 from app.errors import listed
 from app.glm.fitted import FittedModel
 from app.glm.likelihood import criteria
 from app.glm.nested import Submodel, deviance_test, refit_with
 from app.progress import tracked
-from app.result import Cell, Heading, Result, heading, result_of, show, table_of_rows
+from app.result import Heading, Result, Row, heading, result_of, show, table_of_rows
 
 SIGNIFICANCE = 0.05
+_SIGNIFICANT, _WEAK, _FIXED = "Significant at 5%", "Not significant", "Fixed, so not tested"
 
 
 def deviance(subject: ModelOnData, _: NoOptions) -> Result:
@@ -75,10 +76,7 @@ def deviance(subject: ModelOnData, _: NoOptions) -> Result:
         heading("bic", "BIC", "money"): found and found.bic,
     }
     figures |= _least_squares(model) if model.distribution.is_least_squares else {}
-    weak = [
-        row["term"] for row in drop_one.rows if not isinstance(row["p_value"], float) or row["p_value"] >= SIGNIFICANCE
-    ]
-    return result_of(_conclusion(subject, weak), figures, {"drop_one": drop_one, "sequential": sequential})
+    return result_of(_conclusion(subject, drop_one.rows), figures, {"drop_one": drop_one, "sequential": sequential})
 
 
 def _least_squares(model: FittedModel) -> dict[Heading, float | None]:
@@ -92,25 +90,36 @@ def _least_squares(model: FittedModel) -> dict[Heading, float | None]:
     }
 
 
-def _conclusion(subject: ModelOnData, weak: list[Cell]) -> str:
+def _verdict(row: Row) -> str:
+    if isinstance(row["p_value"], float):
+        return _SIGNIFICANT if row["p_value"] < SIGNIFICANCE else _WEAK
+    # With no parameters, a term either repeats the others and changes nothing, or has fixed relativities.
+    is_fixed = not row["df"] and abs(float(row["deviance_change"] or 0)) > 1e-6 * float(row["deviance"] or 1)
+    return _FIXED if is_fixed else _WEAK
+
+
+def _conclusion(subject: ModelOnData, rows: list[Row]) -> str:
     fit = subject.model.fit
     if not subject.model.terms:
         return "The model has no terms, so there is nothing to test."
     explained = (
         f"Together the terms explain {show(1 - fit.deviance / (fit.null_deviance or 1), 'percent')} of the deviance."
     )
+    weak, fixed = ([row["term"] for row in rows if _verdict(row) == verdict] for verdict in (_WEAK, _FIXED))
+    if fixed:
+        explained = f"There is no test of the fixed relativities in {listed(fixed)}. {explained}"
+    if len(fixed) == len(rows):
+        return explained
     if not weak:
-        return f"Every term is significant at 5%, given the others. {explained}"
+        return f"Every {'estimated ' * bool(fixed)}term is significant at 5%, given the others. {explained}"
     return f"Given the others, {listed(weak, 8)} {'is' if len(weak) == 1 else 'are'} not significant at 5%. {explained}"
 
 
 def draw(result: Result) -> list[Chart]:
     rows = sorted(result.tables["drop_one"].rows, key=lambda row: row["deviance_change"] or 0)
     traces = []
-    for name, colour, wanted in (("Significant at 5%", ACCENT, True), ("Not significant", MUTED, False)):
-        chosen = [
-            row for row in rows if (isinstance(row["p_value"], float) and row["p_value"] < SIGNIFICANCE) == wanted
-        ]
+    for name, colour in ((_SIGNIFICANT, ACCENT), (_WEAK, MUTED), (_FIXED, FITTED)):
+        chosen = [row for row in rows if _verdict(row) == name]
         changes, terms = [row["deviance_change"] for row in chosen], positions(row["term"] for row in chosen)
         traces.append(bars(name, changes, terms, colour, orientation="h", xhoverformat=",.1f"))
     terms_axis = level_axis("", [str(row["term"]) for row in rows])

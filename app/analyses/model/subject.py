@@ -69,6 +69,11 @@ class ModelOnData:
         return observe(self.dataset, self.model.spec, self.model.spec.fitted_parts)
 
     @property
+    def fixed_terms(self) -> list[str]:
+        """Those with relativities that were given, not estimated."""
+        return [term.title for term in self.model.spec.terms if getattr(term, "fixed", None)]
+
+    @property
     def volume_name(self) -> str:
         spec = self.model.spec
         return " × ".join(filter(None, (spec.exposure, spec.weights))) or "Rows"

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.analyses.analysis import Analysis
 from app.analyses.model.subject import ModelOnData
-from app.errors import counted
+from app.errors import counted, listed
 from app.frozen import Frozen
 from app.glm.cross_validation import cross_validate, mean_and_error, refitter
 from app.glm.folds import deal_folds
@@ -69,6 +69,12 @@ def cross_validation(subject: ModelOnData, options: Options) -> Result:
             "Those are judged at the rate of a model with no terms."
         )
         notices.append(Notice(code="unrated_rows", message=message))
+    if subject.fixed_terms:
+        message = (
+            f"The fixed relativities in {listed(subject.fixed_terms)} are the same in every fold. If they came from "
+            "these rows, as zones do, the figures here are flattered: judge on validation rows."
+        )
+        notices.append(Notice(code="fixed_levels", message=message))
     rows = [{"fold": number, **asdict(fold)} for number, fold in enumerate(scores, 1)]
     return result_of(conclusion, figures, {"folds": table_of_rows("Folds", columns, rows, note)}, notices)
 
