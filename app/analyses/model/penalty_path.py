@@ -119,7 +119,8 @@ def draw(result: Result) -> list[Chart]:
         "Lambda, from strong to weak",
         type="log",
         autorange="reversed",
-        exponentformat="power",
+        # Plotly writes superscripts with style attributes, which the pages' security policy forbids.
+        exponentformat="e",
         dtick=1,
         hoverformat=".3g",
     )

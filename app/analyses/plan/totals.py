@@ -8,7 +8,7 @@ from app.rating.on_book import PlanOnBook
 from app.rating.tariff import Pricing, Tariff
 from app.result import Action, Heading, Notice, Result, Table, heading, result_of, show, table_of_rows
 
-_BALANCED = 0.005
+_BALANCED, _MATCHED = 0.005, 1e-6
 
 
 def totals(subject: PlanOnBook, _: NoOptions) -> Result:
@@ -43,8 +43,11 @@ def totals(subject: PlanOnBook, _: NoOptions) -> Result:
     elif is_cost and not np.isnan(gap):
         conclusion += " Its loss cost matches the actual losses."
     if is_cost and subject.current and plan.selected.pricing == Pricing() and abs(gap) < _BALANCED:
-        conclusion += " It has no trend, expenses or profit yet: add them below, or match the current total."
-        actions.append(Action(label="Match the current total", edit={"kind": "balance", "to": "current"}))
+        is_matched = abs(change) < _MATCHED
+        conclusion += " It has no trend, expenses or profit yet: add them below"
+        conclusion += "." if is_matched else ", or match the current total."
+        if not is_matched:
+            actions.append(Action(label="Match the current total", edit={"kind": "balance", "to": "current"}))
     if (error := plan.tabulation_error) and error.largest > 1e-9:
         figures[heading("tabulation_error", "Largest error from tabling curves", "percent", shown=False)] = (
             error.largest

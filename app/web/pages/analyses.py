@@ -30,6 +30,8 @@ class Control:
     label: str
     value: str
     choices: dict[str, str] | None
+    description: str
+    placeholder: str
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,10 @@ def controls_of(options: type[Frozen], subject: Subject, given: Mapping[str, str
         default = "" if field.default is None or field.is_required() else str(field.default)
         if choices is None or len(choices) > 1:
             value = given.get(name, default.lower() if field.annotation is bool else default)
-            controls.append(Control(name, field.title or name, value, choices))
+            placeholder = "Default" if field.default is None else ""
+            controls.append(Control(name, field.title or name, value, choices, field.description or "", placeholder))
     return controls
 
 
 def _in_words(value: str) -> str:
-    return value.upper() if value in ("aic", "bic") else value.replace("_", " ").capitalize()
+    return {"aic": "AIC", "bic": "BIC", "k_means": "K-means"}.get(value) or value.replace("_", " ").capitalize()

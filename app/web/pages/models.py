@@ -9,9 +9,11 @@ from app.analyses.analysis import Analysis, find
 from app.analyses.model.catalogue import MODEL_ANALYSES
 from app.analyses.model.subject import ModelOnData
 from app.services import challengers, datasets, models, suggesting, versions
+from app.services.access import LOCAL_USER
 from app.services.naming import Reason
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
+from app.web.guard import current_caller
 from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
 from app.web.pages.managing import Managed
@@ -89,7 +91,8 @@ def spec_page(workspace: Open, request: Request, id: str) -> Response:
     spec = frame["model"].spec.model_dump(mode="json", exclude_none=True)
     body = shlex.quote(json.dumps(spec, ensure_ascii=False))
     address = shlex.quote(f"{request.base_url}api/v1/models")
-    curl = f"curl {address} \\\n  -H 'Content-Type: application/json' \\\n  -d {body}"
+    token = [] if current_caller.get() == LOCAL_USER else ['-H "Authorization: Bearer $TOKEN"']
+    curl = " \\\n  ".join([f"curl {address}", *token, "-H 'Content-Type: application/json'", f"-d {body}"])
     return page(
         "models/spec.html", **frame, title="Spec", spec=json.dumps(spec, indent=2, ensure_ascii=False), curl=curl
     )

@@ -90,7 +90,7 @@ def _level_terms(subject: ModelOnData) -> list[str]:
 def draw(result: Result) -> list[Chart]:
     if not (pairs := result.tables.get("pairs")):
         return []
-    title = f"p-values between levels of {result.summary['term']}: blue pairs cannot be told apart"
+    title = f"p-values between levels of {result.summary['term']}: the bluer a pair, the harder to tell apart"
     limits = (0, 2 * _SIGNIFICANCE)
     return [
         heat_map(title, pairs, down="level", across="other", value="p_value", limits=limits, details=["difference"])

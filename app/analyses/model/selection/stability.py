@@ -15,7 +15,7 @@ from app.glm.folds import deal_folds
 from app.glm.stability import effects_by_slice
 from app.glm.terms.curve import Curve
 from app.glm.terms.levels import LevelTerm
-from app.result import Notice, Result, heading, p_in_words, result_of, table_of_columns
+from app.result import Action, Notice, Result, heading, p_in_words, result_of, table_of_columns
 from app.stats.display_levels import display_levels
 from app.stats.totals import Grouping
 
@@ -37,7 +37,8 @@ def by_period(subject: ModelOnData, options: PeriodOptions) -> Result:
     """A term's relativities fitted apart in each period, with a test of whether they differ."""
     observations, period = subject.observations, options.period or _usual_period(subject)
     if period is None:
-        return result_of("No column is a date or a year. Choose the one that holds the period.", {})
+        folds = Action(label="Compare random folds instead", view=BY_FOLD.name)
+        return result_of("No column is a date or a year. Choose the one that holds the period.", {}, actions=[folds])
     observations.data.require(period, "period")
     if period == subject.model.spec.response:
         raise InvalidInput(f"'{period}' is the response.", "Choose a column such as the year.", field="period")
