@@ -124,3 +124,11 @@ def test_rows_that_an_unshrunk_slope_isolates_are_not_priced_at_zero():
     frame = BOOK.assign(flag=((BOOK.claims == 0) & (BOOK.index % 20 == 0)) * 1.0)
     with pytest.raises(FitFailed, match="nearly zero by flag"):
         fit(frame, [factor("zone", credibility="estimate"), linear("flag")])
+
+
+@pytest.mark.parametrize(("family", "link", "outcome"), [("poisson", "identity", 0), ("binomial", "log", 1)])
+def test_a_level_at_the_edge_of_the_range_does_not_drag_the_base_with_it(family, link, outcome):
+    frame = BOOK.assign(claimed=BOOK.claimed.mask(BOOK.zone == "d", outcome))
+    target = {"family": family, "link": link, "response": "claimed", "exposure": None}
+    with pytest.raises(FitFailed, match="edge of the family's range"):
+        fit(frame, [factor("zone")], penalty={"lambda": 0.001}, **target)

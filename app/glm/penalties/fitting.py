@@ -130,8 +130,9 @@ class PenalisedFit:
 
     def estimate(self) -> Estimate:
         """Its `parameters` are effective degrees of freedom, rounded."""
-        self._refuse_rates_that_ran_off()
         self._here = self._at(self._parameters)
+        self._refuse_rates_that_ran_off()
+        self._refuse_rates_at_the_edge()
         optimum = Optimum(self.coefficients, self._here, np.zeros(len(self._order)), self._iterations)
         parameters = round(self._degrees_of_freedom().sum() + self._unused.sum())
         return Estimate(optimum, self._statuses.tolist(), parameters, self._in_limit, self._unused)
@@ -154,6 +155,18 @@ class PenalisedFit:
             f"{listed(term.name for term, span in spans if entangled[span].any())}.",
             "Use it as a factor, group thin levels, or drop it.",
         )
+
+    def _refuse_rates_at_the_edge(self) -> None:
+        distribution = self._glm.distribution
+        if not distribution.link_can_stray:
+            return
+        rates = self._here.mean if self._in_limit is None else self._here.mean[~self._in_limit]
+        margin = 1e-6 * np.abs(rates).mean()
+        if not distribution.is_possible(np.array([rates.min() - margin, rates.max() + margin])).all():
+            raise FitFailed(
+                f"Under the {distribution.link} link some rates reach the edge of the family's range.",
+                "Use the default link, raise the penalty, or group thin levels.",
+            )
 
     def _set_aside(self, distribution: Distribution, has_penalty: bool) -> tuple[Flags | None, Flags]:
         """Terms that nothing shrinks can still have levels with no claims, and aliases."""
@@ -215,7 +228,8 @@ class PenalisedFit:
 
     def _curvature_here(self) -> Curvature:
         layout, steps = self._layout, self._layout.steps
-        weights = self._here.weights(observed=self._here.is_convex)
+        # Under a link that can stray, a level with no claims has no observed curvature, and would never move.
+        weights = self._here.weights(observed=self._here.is_convex and not self._glm.distribution.link_can_stray)
         dense, border, diagonal = self._glm.design.bordered_gram(weights, *np.split(layout.places, [layout.dense]))
         return (
             Curvature(dense, border, diagonal)
