@@ -2,8 +2,6 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := -m pip --disable-pip-version-check
-# Pinned ahead of the features that will depend on them.
-ALSO_PINNED := axe-playwright-python pyreadstat python-calamine scikit-learn sqlglot
 # Without the two slow walks over analyses and routes, which ask nothing new of a database.
 ON_BOTH_DATABASES := tests/store tests/web tests/rating/test_adjusting.py -k 'not every_analysis and not every_route'
 
@@ -37,7 +35,7 @@ screenshots: $(VENV)/.installed-test
 constraints:
 	set -e; fresh=$$(mktemp -d); trap 'rm -rf "$$fresh"' EXIT; \
 	$(PYTHON) -m venv "$$fresh"; \
-	"$$fresh/bin/python" $(PIP) install --quiet --no-compile -e '.[test,lint,peers]' $(ALSO_PINNED); \
+	"$$fresh/bin/python" $(PIP) install --quiet --no-compile -e '.[test,lint,peers]'; \
 	echo '# Written by `make constraints`.' > "$$fresh/pins"; \
 	"$$fresh/bin/python" $(PIP) list --format freeze --exclude-editable --exclude pip --exclude setuptools >> "$$fresh/pins"; \
 	cp "$$fresh/pins" constraints.txt

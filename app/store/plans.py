@@ -59,7 +59,7 @@ class PlanStore:
             states = session.execute(
                 select(PlanRow.id, PlanRow.revision, PlanRow.name).order_by(PlanRow.created_at.desc())
             )
-            records = [self._known(session, id, *state) for id, *state in states.all()]
+            records = [self._known(session, id, revision, name) for id, revision, name in states.all()]
         return [record for record in records if record]
 
     def _known(self, session: Session, id: str, revision: int, name: str) -> PlanRecord | None:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from threading import Thread
 
 from fastapi import FastAPI, Request, Response
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from app import __version__
@@ -38,7 +39,6 @@ def create_app(settings: Settings) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
-        max_body_size=settings.max_request_bytes,
         separate_input_output_schemas=False,
         # Nothing about a request leaves this machine, whatever OTEL_* variables it has.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -50,6 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guard, workspace=workspace, show=_show)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts(settings), www_redirect=False)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=settings.max_request_bytes)
     app.add_middleware(SameSiteOnly)
     return app
 
