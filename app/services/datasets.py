@@ -67,7 +67,8 @@ def get_dataset(workspace: Workspace, id: str) -> DatasetRecord:
 def open_dataset(workspace: Workspace, id: str) -> Book:
     record = workspace.datasets.get(id)
     head = workspace.datasets.folder(id).read_head
-    return Book(record.name, workspace.datasets.open(record), record.roles, record.columns, head)
+    whole = tuple(record.uncapped.values())
+    return Book(record.name, workspace.datasets.open(record), record.roles, record.columns, head, whole)
 
 
 def steps_behind(workspace: Workspace, id: str, columns: Collection[str]) -> ScoringSteps:

@@ -115,6 +115,41 @@ def save_draft(workspace: Workspace, id: str, steps: Sequence[AnyStep]) -> None:
     workspace.datasets.update(id, draft=[step.model_dump(mode="json") for step in steps])
 
 
+def hand_over_drafts(workspace: Workspace, old: str, new: str) -> None:
+    """Before `new` replaces `old`: it takes that one's draft, and its place in every step that joins or looks it up."""
+    save_draft(workspace, new, draft_of(workspace, old))
+    for record in workspace.datasets.all():
+        steps = draft_of(workspace, record.id)
+        moved = [step.replace(dataset=new) if getattr(step, "dataset", None) == old else step for step in steps]
+        if moved != steps:
+            save_draft(workspace, record.id, moved)
+
+
+def drafted_sources(workspace: Workspace, id: str) -> list[DatasetRecord]:
+    """The datasets that this one comes from which have steps set up, the nearest first."""
+    records = {each.id: each for each in workspace.datasets.all()}
+    record, found = records.get(id), []
+    while record and (record := records.get(record.source or "")):
+        found.append(record)
+    return [each for each in found if draft_of(workspace, each.id)]
+
+
+def joined_in(workspace: Workspace, id: str) -> DatasetRecord | None:
+    """The source whose draft joins the claims, so that single claims are known there."""
+    sources = drafted_sources(workspace, id)
+    return next((each for each in sources if any(step.period_table() for step in draft_of(workspace, each.id))), None)
+
+
+def likely_claims(workspace: Workspace, id: str) -> str | None:
+    """The only other file that has claim amounts and no exposure, if there is just one."""
+    found = [
+        each.id
+        for each in workspace.datasets.all()
+        if each.id != id and not each.source and each.roles.claim_amount and not each.roles.exposure
+    ]
+    return found[0] if len(found) == 1 else None
+
+
 @one_turn()
 def _run(
     workspace: Workspace, id: str, steps: Sequence[Step], roles: Roles | None = None

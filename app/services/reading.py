@@ -20,7 +20,7 @@ from app.data.reading.rows import read_rows
 from app.data.roles import Roles, check_roles
 from app.errors import InvalidInput, NotFound, unknown_name
 from app.result import Cell
-from app.services import datasets
+from app.services import datasets, preparation
 from app.services.workspace import Workspace
 from app.store.dataset_files import DatasetFolder, Upload
 from app.store.datasets import DatasetRecord
@@ -105,6 +105,7 @@ def read_again(workspace: Workspace, id: str, changes: ReadOptions) -> DatasetRe
     record = _read_copy(workspace, folder, upload.replace(given=given), old)
     if not _is_replaceable(workspace, id):
         return record
+    preparation.hand_over_drafts(workspace, id, record.id)
     datasets.delete_dataset(workspace, id, cascade=False)
     return datasets.rename_dataset(workspace, record.id, old.name)
 

@@ -11,7 +11,7 @@ from app.result import Action, Result
 
 
 class Options(Frozen):
-    columns: str = Field(default="", title="Columns (a; b)", description="Between semicolons. All numeric factors.")
+    columns: str = Field(default="", title="Only the columns", description="Between semicolons. Else all numbers.")
 
 
 def components(book: Book, options: Options) -> Result:

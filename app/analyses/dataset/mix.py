@@ -26,7 +26,7 @@ def mix(book: Book, options: Options) -> Result:
     if not (options.year or book.year_columns):
         raise InvalidInput(
             "This dataset has no date or year column.",
-            "Add one, or change a column's type to date and give it the date role on the dataset's Overview.",
+            "Derive one on the dataset's Prepare tab, or change a column's type to date on its Reading tab.",
             field="year",
         )
     column, year = (

@@ -22,7 +22,7 @@ def quality(book: Book, _: NoOptions) -> Result:
     columns = [
         heading("finding", "No.", "count"),
         heading("check", "Check", "text", shown=False),
-        heading("weight", "Weight", "status"),
+        heading("weight", "Priority", "status"),
         heading("column", "Column", "text"),
         heading("what", "Finding", "text"),
         heading("rows", "Rows", "count"),

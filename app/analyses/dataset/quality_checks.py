@@ -108,6 +108,8 @@ def _leaking(book: Book) -> dict[str, str]:
 def _leaks(book: Book) -> Iterator[Finding]:
     data, claimed = book.unsealed, _claims_of(book) > 0
     for column, reason in _leaking(book).items():
+        if column in book.whole_amounts:
+            continue
         rows = np.flatnonzero(claimed if claimed.any() else data.series(column).notna())
         advice = "Keep it out of rating models: it is not known when a policy is priced."
         yield Finding("leak", "check", column, f"The column leaks the outcome. {reason}", advice, data, rows)

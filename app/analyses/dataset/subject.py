@@ -1,7 +1,7 @@
 """A dataset with its roles: what every dataset analysis is given."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -22,6 +22,8 @@ class Book:
     columns: Sequence[ColumnProfile]
     head: Callable[[int], pd.DataFrame]
     """The first rows, without loading whole columns."""
+    whole_amounts: Collection[str] = ()
+    """The columns that hold capped amounts whole."""
 
     @property
     def cache_key(self) -> tuple[str, object] | None:

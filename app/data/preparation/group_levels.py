@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,13 @@ from pydantic import Field, model_validator
 
 from app.data.columns import level_key
 from app.data.dataset import Dataset
+from app.data.preparation.keys import free_name
 from app.data.preparation.step import NewColumn, NewColumns, OtherTables, Outcome, Stage, Step
 from app.errors import InvalidInput, counted, listed
 from app.frozen import Frozen
 from app.result import Notice, result_of
+
+MOST_GROUPS_SUGGESTED = 30
 
 
 class Group(Frozen):
@@ -42,6 +45,19 @@ class GroupLevels(Step):
     @cached_property
     def _group_of_key(self) -> dict[str, int]:
         return {level_key(level): place for place, group in enumerate(self.groups) for level in group.levels}
+
+    @classmethod
+    def suggest_for_column(cls, stage: Stage, column: str) -> dict[str, Any]:
+        """The commonest levels with 1% of the rows or more stand alone, and the others share a group."""
+        coded = stage.data.coded(column)
+        rows = np.bincount(coded.codes[stage.frame[column].notna().to_numpy()])
+        order = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)]
+        levels = coded.labels(order)
+        alone = min(int((rows >= 0.01 * rows.sum()).sum()), MOST_GROUPS_SUGGESTED)
+        groups = [{"name": level, "levels": [level]} for level in levels[:alone]]
+        if alone and (rest := levels[alone:]):
+            groups.append({"name": free_name(levels[:alone], "Other"), "levels": rest})
+        return {"column": column, "name": free_name(stage.frame.columns, f"{column}_group"), "groups": groups}
 
     def describe(self) -> str:
         levels = counted(len(self._group_of_key), "level")

@@ -98,6 +98,11 @@ class Step(Frozen):
         """Likely values for its form. `other` is the dataset chosen in its `dataset` field, if it has one."""
         return {}
 
+    @classmethod
+    def suggest_for_column(cls, stage: Stage, column: str) -> dict[str, Any]:
+        """More likely values, for a form that is drawn again once its column is chosen."""
+        return {}
+
     def period_table(self) -> str | None:
         """The id of another dataset that belongs to this extract's period, and that a replay must replace."""
         return None

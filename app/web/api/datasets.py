@@ -14,11 +14,13 @@ router = APIRouter(prefix="/datasets", tags=["Datasets"])
 
 @router.get("")
 def list_datasets(workspace: Open) -> list[DatasetRecord]:
+    """Every dataset, uploaded or prepared."""
     return datasets.list_datasets(workspace)
 
 
 @router.get("/{id}")
 def get_dataset(workspace: Open, id: str) -> DatasetRecord:
+    """Its columns, roles and notices, and the steps that made it."""
     return datasets.get_dataset(workspace, id)
 
 
@@ -29,6 +31,7 @@ def rename_dataset(workspace: Open, id: str, body: Rename) -> DatasetRecord:
 
 @router.put("/{id}/roles")
 def confirm_roles(workspace: Open, id: str, roles: Roles) -> DatasetRecord:
+    """Replaces all the roles: one that is left out is cleared. It makes no split: see `/prepare`."""
     return datasets.confirm_roles(workspace, id, roles)
 
 

@@ -36,6 +36,10 @@ _SPECS: dict[str, Example] = {
 
 @router.post("", status_code=201, response_model=ModelRecord, responses=ACCEPTED)
 def fit_model(workspace: Open, run: NowOrLater, spec: Annotated[ModelSpec, Body(openapi_examples=_SPECS)]) -> Any:
+    """Fits a spec and stores it as version 1. `GET /datasets/{id}/proposal` gives a first spec.
+
+    Read `notices` and `fit.left_out` for the rows and claims that the model does not price.
+    """
     return run(lambda: models.create_model(workspace, spec))
 
 
@@ -47,6 +51,7 @@ def list_models(workspace: Open, dataset: str | None = None) -> list[ModelRecord
 
 @router.get("/{id}")
 def get_model(workspace: Open, id: str) -> ModelRecord:
+    """One version: its spec, fit statistics and notices. Each version has an id of its own."""
     return models.get_model(workspace, id)
 
 

@@ -53,7 +53,7 @@ def _columns(stage: Stage, types: tuple[str, ...]) -> list[str]:
 
 @router.get("/prepare")
 def prepare_page(
-    workspace: Open, id: str, step: int | None = None, add: str = "", dataset: str | None = None
+    workspace: Open, id: str, step: int | None = None, add: str = "", dataset: str | None = None, column: str = ""
 ) -> Response:
     """`step` is the place of a step in the draft; `add` is the kind of a new one."""
     frame, steps = dataset_frame(workspace, id, "prepare"), preparation.draft_of(workspace, id)
@@ -64,7 +64,10 @@ def prepare_page(
     def render() -> Markup:
         assert kind
         is_new = place == len(steps)
-        form = _step_form(workspace, id, steps, place, kind, dataset, names)
+        likely = preparation.likely_claims(workspace, id) if is_new and kind == "join_claims" else None
+        form = _step_form(workspace, id, steps, place, kind, likely if dataset is None else dataset, names)
+        if column in form.columns():
+            form.values.update(STEP_KINDS[kind].suggest_for_column(form.stage, column))
         editor = fragment(
             "datasets/step.html",
             form=form,
@@ -74,8 +77,9 @@ def prepare_page(
             place=place,
             is_new=is_new,
             operators=OPERATOR_WORDS,
+            joined_in=preparation.joined_in(workspace, id),
         )
-        if is_new or dataset is not None:
+        if is_new or dataset is not None or column:
             return editor
         try:
             result = preparation.preview_steps(workspace, id, steps[: place + 1])
@@ -156,6 +160,7 @@ def history_page(workspace: Open, id: str) -> Response:
     frame, history = dataset_frame(workspace, id, "history"), preparation.history_of(workspace, id)
     others = {each.id: each.name for each in datasets.list_datasets(workspace) if each.id != id}
     openings = datasets.list_openings(workspace, id)
+    frame["drafted"] = preparation.drafted_sources(workspace, id)
     return page(
         "datasets/history.html", **frame, title="History", history=history, others=others, openings=openings, draw=draw
     )

@@ -1,0 +1,55 @@
+"""The steps that are set up on a Prepare page, and what the page suggests."""
+
+import pytest
+
+POLICIES = "policy,make\n" + "".join(f"P{n},{'Ford' if n > 2 else ['Kia', 'Saab', ''][n]}\n" for n in range(200))
+CLAIMS = b"policy;claim_amount\nP1;1,200\nP1;0,300\nP2;2,500\n"
+
+
+@pytest.fixture
+def book(api):
+    return api.upload(POLICIES.encode())["id"]
+
+
+@pytest.fixture
+def claims(api):
+    return api.upload(CLAIMS, "claims.csv", decimal=".")["id"]
+
+
+def join(client, book, claims):
+    keys = {"keys.0.policy": "policy", "keys.0.claim": "policy"}
+    form = {"kind": "join_claims", "dataset": claims, "amount": "claim_amount", **keys}
+    client.post(f"/datasets/{book}/prepare/steps/0", data=form)
+
+
+def save(api, client, book):
+    client.post(f"/datasets/{book}/prepare", data={"name": "Joined"})
+    return next(each for each in api.get("/datasets") if each["name"] == "Joined")
+
+
+def test_steps_follow_both_files_when_they_are_read_again(api, client, book, claims):
+    join(client, book, claims)
+    api.post(f"/datasets/{claims}/reading", {"decimal": ","})
+    book = api.post(f"/datasets/{book}/reading", {"encoding": "utf_8"})["id"]
+    amounts = next(each for each in save(api, client, book)["columns"] if each["name"] == "claim_amount")
+    assert amounts["sum"] == pytest.approx(1.2 + 0.3 + 2.5)
+
+
+def test_a_late_cap_leads_back_to_the_join(api, client, book, claims):
+    join(client, book, claims)
+    split = api.post(f"/datasets/{save(api, client, book)['id']}/prepare", {"steps": [{"kind": "split"}]})
+    assert f'href="/datasets/{book}/prepare?add=cap"' in client.get(f"/datasets/{split['id']}/prepare?add=cap").text
+
+
+def test_the_only_claims_file_comes_chosen(client, book, claims):
+    assert f'value="{claims}" selected' in client.get(f"/datasets/{book}/prepare?add=join_claims").text
+
+
+def test_rare_levels_come_grouped(client, book):
+    form = client.get(f"/datasets/{book}/prepare?add=group_levels&column=make").text
+    assert all(f'value="{text}"' in form for text in ("make_group", "Ford", "Other", "Kia; Saab"))
+
+
+def test_the_whole_amounts_behind_a_cap_are_no_leak(api, dataset):
+    capped = api.post(f"/datasets/{dataset['id']}/prepare", {"steps": [{"kind": "cap", "cap": 500}]})
+    assert "leaks the outcome" not in str(api.get(f"/datasets/{capped['id']}/quality")["tables"])
