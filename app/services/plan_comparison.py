@@ -21,7 +21,7 @@ from app.rating.on_book import PlanOnBook
 from app.result import Result
 from app.services.datasets import list_datasets
 from app.services.naming import unused_name
-from app.services.plan_building import default_book
+from app.services.plan_books import default_book
 from app.services.plans import book_of, open_plan
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord

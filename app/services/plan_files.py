@@ -17,8 +17,8 @@ from app.rating.manual_rows import read_manual
 from app.rating.plan import RatingPlan
 from app.rating.tariff import Tariff
 from app.services.naming import Name
-from app.services.plan_building import default_book, store_plan
-from app.services.plans import book_of
+from app.services.plan_books import default_book
+from app.services.plans import book_of, store_plan
 from app.services.workspace import Workspace
 from app.store.plans import PlanRecord
 

@@ -164,3 +164,7 @@ def _as_seen(workspace: Workspace, id: str, revision: int | None) -> PlanRecord:
 def _save(workspace: Workspace, record: PlanRecord, plan: RatingPlan) -> PlanRecord:
     """A locked plan never changes: its edit is the next version."""
     return workspace.plans.add(plan, record.name, record) if record.locked_at else workspace.plans.replace(record, plan)
+
+
+def store_plan(workspace: Workspace, plan: RatingPlan, name: str) -> PlanRecord:
+    return workspace.plans.add(plan, unused_name(name, (record.name for record in list_plans(workspace))))

@@ -5,10 +5,11 @@ from fastapi import APIRouter, Body, Query, Response, UploadFile
 from app.analyses.plan.catalogue import PLAN_ANALYSES
 from app.rating.adjustments import Adjustment
 from app.result import Result
-from app.services import departures, plan_building, plans
+from app.services import departures, plan_building, plans, premium_plans
 from app.services.naming import Rename
-from app.services.plan_building import PlanRequest, PremiumRequest
+from app.services.plan_building import PlanRequest
 from app.services.plans import Basis
+from app.services.premium_plans import PremiumRequest
 from app.store.models import ModelRecord
 from app.store.plans import PlanRecord
 from app.web.api.analyses import add_analysis_routes
@@ -40,7 +41,7 @@ def create_plan(workspace: Open, run: NowOrLater, request: Annotated[PlanRequest
 @router.post("/premiums", status_code=201)
 def plan_from_premiums(workspace: Open, request: PremiumRequest) -> PlanRecord:
     """A dataset's premium column as a plan, for comparison only."""
-    return plan_building.plan_from_premiums(workspace, request)
+    return premium_plans.plan_from_premiums(workspace, request)
 
 
 @router.get("")

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from fastapi import APIRouter, Response
 
-from app.services import datasets, models, plan_building, plans
-from app.services.plan_building import PlanRequest, PremiumRequest
+from app.services import datasets, models, plan_building, plans, premium_plans
+from app.services.plan_building import PlanRequest
+from app.services.premium_plans import PremiumRequest
 from app.store.datasets import DatasetRecord
 from app.store.models import ModelRecord
 from app.web.dependencies import Open
@@ -79,7 +80,7 @@ def create(workspace: Open, form: Form) -> Response:
 
     def work() -> Response:
         dataset = models.get_model(workspace, request.perils[0].models[0]).spec.dataset
-        current = plan_building.premiums_of(workspace, dataset).id if uses_premiums else request.current
+        current = premium_plans.premiums_of(workspace, dataset).id if uses_premiums else request.current
         return go_to(f"/plans/{plan_building.create_plan(workspace, request.replace(current=current)).id}/totals")
 
     return patiently(workspace, work)
@@ -88,4 +89,4 @@ def create(workspace: Open, form: Form) -> Response:
 @router.post("/premiums")
 def from_premiums(workspace: Open, form: Form) -> Response:
     request: PremiumRequest = parse(PremiumRequest, form.pop("source", {}) | form)
-    return go_to(f"/plans/{plan_building.plan_from_premiums(workspace, request).id}/totals")
+    return go_to(f"/plans/{premium_plans.plan_from_premiums(workspace, request).id}/totals")

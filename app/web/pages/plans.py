@@ -16,7 +16,7 @@ from app.errors import InvalidInput
 from app.glm.terms.factor import Factor
 from app.rating.adjustments import Adjustment
 from app.rating.on_book import PlanOnBook
-from app.services import datasets, departures, plan_building, plans
+from app.services import datasets, departures, plan_books, plans
 from app.services.analyses import analyse
 from app.services.plans import Basis
 from app.services.scoring import Rater
@@ -151,7 +151,7 @@ def lock(workspace: Open, id: str, form: Form) -> Response:
 def set_basis(workspace: Open, id: str, form: Form) -> Response:
     book, dataset = plans.get_plan(workspace, id).plan.book, str(form.get("dataset", ""))
     if dataset and (book is None or book.dataset != dataset):
-        book = plan_building.default_book(workspace, dataset)
+        book = plan_books.default_book(workspace, dataset)
     basis: Basis = parse(Basis, {"book": book, "current": form.get("current")})
     return _show(plans.set_basis(workspace, id, basis, _revision(form)))
 
