@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := -m pip --disable-pip-version-check
+# Compiling every module takes minutes, and few of them are ever imported.
+INSTALL := $(BIN)/python $(PIP) install --no-compile -c constraints.txt -e
 # Without the two slow walks over analyses and routes, which ask nothing new of a database.
 ON_BOTH_DATABASES := tests/store tests/web tests/rating/test_adjusting.py -k 'not every_analysis and not every_route'
 
@@ -45,10 +47,10 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/python $(PIP) install -c constraints.txt -e .
+	$(INSTALL) .
 	touch $@
 
 # One stamp for each extra, so that serving does not wait for the test tools.
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/python $(PIP) install -c constraints.txt -e '.[$*]'
+	$(INSTALL) '.[$*]'
 	touch $@ $(VENV)/.installed

@@ -48,6 +48,7 @@ _WORDS = {
     "lapse": "lapse lapsed lapses churn churned cancelled canceled cancellation renewed retained surrendered "
     "resilie resiliation storno storniert gekundigt royement opgezegd annullerad annullation anulada anulacion "
     "disdetta annullata",
+    "sex": "sex gender sexe geschlecht geslacht kon sexo genero sesso",
     "": "of the total tot totale totaal totalt gesamt de des du di del dei van der",
 }
 _IDEA_OF = {word: idea for idea, words in _WORDS.items() for word in words.split()}

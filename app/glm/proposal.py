@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from app.data.candidates import unfit_as_factors
+from app.data.column_names import ideas_in
 from app.data.dataset import Dataset
 from app.data.filters import Filter
 from app.data.roles import Roles, role_in_words
@@ -119,6 +120,8 @@ def _candidate(observations: Observations, column: str) -> Candidate:
         reason = "Too many levels for its claims: group them first."
     elif distinct < 2:
         reason = "It has one value on these rows."
+    elif "sex" in ideas_in(column):
+        reason = "Rating on sex is unlawful in the EU and elsewhere."
     return Candidate(term=term, proposed=not reason, reason=reason)
 
 

@@ -67,6 +67,14 @@ def test_a_calendar_year_is_proposed_as_a_control_once(api):
     assert controls == {"policy_year": False, "AccidentYear": True}
 
 
+def test_sex_is_offered_but_not_rated_by_default(api):
+    names = ["drv_sex1", "PolicyholderGender", "Kön", "Geschlecht", "in_essex"]
+    book = policies().assign(**dict.fromkeys(names, lambda book: book.index % 2))
+    offers = api.get(f"/datasets/{api.upload(book)['id']}/proposal", goal="frequency")["candidates"]
+    proposed = {offer["term"]["column"]: offer["proposed"] for offer in offers}
+    assert [proposed[name] for name in names] == [False, False, False, False, True]
+
+
 def test_deleting_names_what_depends_on_it(api, settings, dataset, model):
     copy = api.post(f"/datasets/{dataset['id']}/copy")
     assert model["name"] in api.call("DELETE", f"/datasets/{dataset['id']}", 409)["cause"]
