@@ -74,9 +74,11 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
     data = workspace.datasets.open(dataset)
     book = Book(data, book_of_models(dataset, data, records))
     fitted = [[workspace.models.fitted(record) for record in chain] for chain in records]
-    _refuse_unknown_columns(request, [model for chain in fitted for model in chain])
+    models = [model for chain in fitted for model in chain]
+    _refuse_unknown_columns(request, models)
+    earlier_perils = _earlier_perils(workspace, dataset)
     tabulated = [
-        tabulate(peril.name, chain, book, request.controls, request.cuts, _earlier_perils(workspace, dataset))
+        tabulate(peril.name, chain, book, request.controls, request.cuts, earlier_perils)
         for peril, chain in zip(perils, fitted, strict=True)
     ]
     built = [
@@ -85,7 +87,7 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
         )
         for each in tabulated
     ]
-    types = _column_types(dataset, [model for chain in fitted for model in chain])
+    types = _column_types(dataset, models)
     used = {column for peril in built for table in peril.tables for column in table.columns}
     used |= {offset.column for peril in built for offset in peril.offsets} | {book.columns.exposure or ""}
     tariff = Tariff(
