@@ -5,22 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.cluster import spread
-from app.data.columns import Floats
+from app.data.columns import Floats, Positions
 from app.stats.ranking import Ranking
 
 REPLICATES = 1000
 _GROUPS, _BINS, _SEED = 2000, 200, 1
 
 
-def gini_replicates(rankings: Sequence[Ranking], actual: Floats, exposure: Floats) -> list[Floats]:
+def gini_replicates(
+    rankings: Sequence[Ranking], actual: Floats, exposure: Floats, policies: Positions | None = None
+) -> list[Floats]:
     """For each ranking of the same rows, its Gini in the same resamples. NaN where a resample has no losses.
 
-    Rows are dealt at random into groups, and the groups are resampled. With each group's totals held in narrow bins
-    of the ranking, a resample is a matrix product and nothing is sorted again.
+    Policies are dealt at random into groups, and the groups are resampled. With each group's totals held in narrow
+    bins of the ranking, a resample is a matrix product and nothing is sorted again.
+
+    `policies` numbers each row's policy, whose rows are not independent evidence. Without it each row is a policy.
     """
     random = np.random.default_rng(_SEED)
-    groups = min(_GROUPS, len(actual))
-    group = random.permutation(len(actual)) % groups
+    policy = np.arange(len(actual)) if policies is None else np.unique(policies, return_inverse=True)[1]
+    count = int(policy.max()) + 1
+    groups = min(_GROUPS, count)
+    group = (random.permutation(count) % groups)[policy]
     draws = random.integers(groups, size=(REPLICATES, groups)) + groups * np.arange(REPLICATES)[:, None]
     counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
     weights: Floats = np.vstack([np.ones(groups), counts], dtype=np.float64)

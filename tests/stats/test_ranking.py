@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from app.stats.gini_bootstrap import gini_replicates
 from app.stats.ranking import Ranking
 
 
@@ -29,3 +30,17 @@ def test_gini_is_zero_for_one_rate_and_undefined_without_claims():
     ranking = Ranking.by(np.ones(3), np.ones(3))
     assert ranking.gini(np.array([0.0, 0, 5])) == 0
     assert np.isnan(ranking.gini(np.zeros(3)))
+
+
+def test_repeating_each_policy_makes_gini_no_more_certain():
+    random = np.random.default_rng(0)
+    rate = random.lognormal(0, 0.5, 5000)
+    claims = random.poisson(0.3 * rate) * 1.0
+
+    def spread(rows, policies=None):
+        exposure = np.ones(len(rows))
+        return gini_replicates([Ranking.by(rate[rows], exposure)], claims[rows], exposure, policies)[0].std()
+
+    once, four_times = np.arange(5000), np.tile(np.arange(5000), 4)
+    assert spread(four_times, 3 * four_times) == pytest.approx(spread(once))
+    assert spread(four_times) == pytest.approx(spread(once) / 2, rel=0.15)
