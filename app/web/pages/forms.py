@@ -1,6 +1,7 @@
 """Forms parse into the same types as JSON bodies do: `terms.0.column` names a place in the nested value."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from app.errors import InvalidInput, invalid_fields
 
 T = TypeVar("T")
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -83,8 +85,17 @@ def parse(kind: type[T] | Any, value: Any) -> T:
 
 
 def number_list(text: str) -> list[str]:
-    """Numbers as typed between commas, semicolons or spaces."""
-    return text.replace(",", " ").replace(";", " ").split()
+    """Numbers as typed between commas, semicolons or spaces. Bands are labelled 10,000, so people type that too."""
+    words = [word.strip(",") for word in text.replace(";", " ").split()]
+    # Alone, 100,200,300 is a list. No item of a list starts with a zero, as the end of 10,000 does.
+    may_group = len(words) > 1 or re.fullmatch(r"[^,]*(,\d{3})?,0\d\d(\.\d+)?", text.strip())
+    words = [word.replace(",", "") if may_group and _WITH_THOUSANDS.fullmatch(word) else word for word in words]
+    numbers = [number for word in words for number in word.split(",") if number]
+    if (";" in text and len(numbers) > len(words)) or any(re.match(r"0\d\d", number) for number in numbers):
+        raise InvalidInput(
+            f"It is unclear which numbers '{text[:80]}' means.", "Write the numbers like 2.5, 10000, 25000."
+        )
+    return numbers
 
 
 async def _form(request: Request) -> dict[str, Any]:
