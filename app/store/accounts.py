@@ -1,6 +1,6 @@
 """Accounts, and the sessions and API tokens that stand for them. Only hashes are stored."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from threading import Lock
 from typing import Literal
 
@@ -120,7 +120,7 @@ def _keep_an_administrator(session: Session) -> None:
 
 
 def _account(row: AccountRow) -> Account:
-    return Account(id=row.id, name=row.name, role=row.role, created_at=row.created_at.replace(tzinfo=UTC))
+    return Account(id=row.id, name=row.name, role=row.role, created_at=row.created_at)
 
 
 def _token(row: TokenRow, owner: AccountRow) -> Token:
@@ -129,6 +129,6 @@ def _token(row: TokenRow, owner: AccountRow) -> Token:
         name=row.name,
         kind=row.kind,
         owner=_account(owner),
-        created_at=row.created_at.replace(tzinfo=UTC),
-        expires_at=row.expires_at and row.expires_at.replace(tzinfo=UTC),
+        created_at=row.created_at,
+        expires_at=row.expires_at,
     )

@@ -4,7 +4,7 @@ So no route or job has to remember to record, and work that fails or is cancelle
 """
 
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import event, inspect, select
@@ -64,7 +64,7 @@ class AuditStore:
         query = select(AuditRow).filter_by(**equal).order_by(AuditRow.id.desc()).limit(limit)
         with self._sessions() as session:
             return [
-                AuditEntry.model_validate(row, from_attributes=True).replace(at=row.at.replace(tzinfo=UTC))
+                AuditEntry.model_validate(row, from_attributes=True)
                 for row in session.scalars(query.where(AuditRow.id < before) if before else query)
             ]
 

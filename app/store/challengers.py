@@ -1,6 +1,6 @@
 """Stored challengers, as JSON. Each outlives the model that it challenged, but not its dataset."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
@@ -68,5 +68,4 @@ class ChallengerStore:
 
 
 def _record(row: ChallengerRow) -> ChallengerRecord:
-    created_at = row.created_at.replace(tzinfo=UTC)
-    return ChallengerRecord(**row.outline, id=row.id, name=row.name, created_at=created_at, dataset=row.dataset_id)
+    return ChallengerRecord(**row.outline, id=row.id, name=row.name, created_at=row.created_at, dataset=row.dataset_id)

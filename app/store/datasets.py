@@ -3,7 +3,7 @@
 import os
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +79,7 @@ class DatasetStore:
         details = record.model_dump(mode="json", include=set(DatasetDetails.model_fields))
         row = DatasetRow(
             **record.model_dump(include={"id", "name", "rows", "content_hash", "roles", "roles_confirmed"}),
-            created_at=record.created_at.replace(tzinfo=None),
+            created_at=record.created_at,
             details=details,
             history=history.model_dump(mode="json") if history else {},
         )
@@ -154,7 +154,7 @@ def _record(row: DatasetRow) -> DatasetRecord:
         **row.details,
         id=row.id,
         name=row.name,
-        created_at=row.created_at.replace(tzinfo=UTC),
+        created_at=row.created_at,
         rows=row.rows,
         content_hash=row.content_hash,
         roles=Roles(**row.roles),

@@ -1,6 +1,6 @@
 """The record of each look at a split's test rows. It outlives the model that looked."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import select
 
@@ -31,12 +31,4 @@ class OpeningStore:
             return []
         query = select(OpeningRow).where(OpeningRow.split_id == split_id).order_by(OpeningRow.id)
         with self._sessions() as session:
-            return [
-                Opening(
-                    opened_at=row.opened_at.replace(tzinfo=UTC),
-                    subject_id=row.subject_id,
-                    subject=row.subject,
-                    reason=row.reason,
-                )
-                for row in session.scalars(query)
-            ]
+            return [Opening.model_validate(row, from_attributes=True) for row in session.scalars(query)]

@@ -1,6 +1,6 @@
 """Stored rating plans. A plan changes in place until it is locked; its `revision` counts the changes."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import bindparam, func, select, update
@@ -104,10 +104,10 @@ def _record(row: PlanRow) -> PlanRecord:
     return PlanRecord(
         id=row.id,
         name=row.name,
-        created_at=row.created_at.replace(tzinfo=UTC),
+        created_at=row.created_at,
         line=row.line,
         version=row.version,
         revision=row.revision,
-        locked_at=row.locked_at and row.locked_at.replace(tzinfo=UTC),
+        locked_at=row.locked_at,
         plan=RatingPlan.model_validate(row.content),
     )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from secrets import token_hex
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, ForeignKey, MetaData, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
@@ -13,11 +13,24 @@ def new_id() -> str:
 
 
 def now() -> datetime:
-    """In UTC, without a zone, as every database stores it."""
-    return datetime.now(UTC).replace(tzinfo=None)
+    return datetime.now(UTC)
+
+
+class InUtc(TypeDecorator[datetime]):
+    """Stored without a zone, since SQLite has none."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, _: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, _: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
 
 
 class Base(DeclarativeBase):
+    type_annotation_map = {datetime: InUtc}  # noqa: RUF012  SQLAlchemy's own setting
     # SQLite can only alter a constraint that has a name.
     metadata = MetaData(
         naming_convention={

@@ -1,6 +1,6 @@
 """Stored trends."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import select
 
@@ -53,5 +53,4 @@ class TrendStore:
 
 
 def _record(row: TrendRow) -> TrendRecord:
-    created_at = row.created_at.replace(tzinfo=UTC)
-    return TrendRecord(id=row.id, name=row.name, created_at=created_at, trend=Trend.model_validate(row.content))
+    return TrendRecord(id=row.id, name=row.name, created_at=row.created_at, trend=Trend.model_validate(row.content))
