@@ -34,10 +34,6 @@ def problem_with(status: int, cause: str, remedy: str) -> Problem:
     return _problem(status, RatecraftError(cause, remedy))
 
 
-def problem_response(status: int, cause: str, remedy: str) -> JSONResponse:
-    return problem_with(status, cause, remedy).response()
-
-
 def problem_of(error: Exception) -> Problem:
     if isinstance(error, RequestValidationError):
         error = invalid_fields({**each, "loc": each["loc"][1:]} for each in error.errors())

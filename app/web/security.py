@@ -3,11 +3,11 @@
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.settings import Settings
-from app.web.problems import problem_of, problem_response
+from app.web.problems import problem_with
+from app.web.size_limit import ExplainSizeLimit
 
 # Plotly adds two style elements: an empty one that it fills through the DOM, and its map library's.
 _PLOTLY_STYLES = (
@@ -37,29 +37,20 @@ def allowed_hosts(settings: Settings) -> list[str]:
 
 class SameSiteOnly:
     def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+        self.app: ASGIApp = ExplainSizeLimit(app)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_replaced = False
-
         async def send_with_headers(message: Message) -> None:
-            nonlocal is_replaced
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                if message["status"] == 413 and headers.get("content-type", "").startswith("text/plain"):
-                    # Starlette's own refusal names neither the cause nor the way out.
-                    await problem_of(HTTPException(413, "The request is past the size limit")).response()(
-                        scope, receive, send_with_headers
-                    )
-                    is_replaced = True
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
-            if not is_replaced:
-                await send(message)
+            await send(message)
 
         app = self.app
         if scope["type"] == "http" and scope["method"] not in ("GET", "HEAD") and _is_cross_site(Headers(scope=scope)):
-            app = problem_response(403, "Another site tried to change something here.", "Use Ratecraft's own pages.")
+            refusal = problem_with(403, "Another site tried to change something here.", "Use Ratecraft's own pages.")
+            app = refusal.response()
         await app(scope, receive, send_with_headers)
 
 

@@ -40,4 +40,6 @@ def test_only_listed_assets_are_served(client):
 
 def test_an_over_long_request_is_refused(client, settings):
     headers = {"Content-Type": "application/json", "Content-Length": str(settings.max_request_bytes + 1)}
-    assert client.post("/api/v1/models", content=b"{}", headers=headers).status_code == 413
+    reply = client.post("/api/v1/models", content=b"{}", headers=headers)
+    assert (reply.status_code, reply.headers["x-content-type-options"]) == (413, "nosniff")
+    assert "raise the limit" in reply.json()["remedy"]
