@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from app.cli.logs import WithoutValues
 from app.cli.main import cli
-from app.services import access
+from app.services import credentials
+from app.services.accounts import NewAccount
 from app.store import accounts
 from app.store.schema import now
 from app.web.guard import Guard
@@ -26,7 +27,7 @@ ROLES = ["anyone", "quoter", "viewer", "modeller", "administrator"]
 
 @pytest.fixture(autouse=True)
 def quick_hashes(monkeypatch):
-    monkeypatch.setattr(access, "_hasher", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
+    monkeypatch.setattr(credentials, "_hasher", PasswordHasher(time_cost=1, memory_cost=8, parallelism=1))
 
 
 def visitor(client, /, **options):
@@ -212,7 +213,7 @@ def test_no_secret_is_stored(team, settings):
 def test_a_logged_fault_shows_its_place_and_not_its_values():
     value = "POLICY-123 !"
     with pytest.raises(ValidationError) as raised:
-        access.NewAccount(name=value, password=value[:-2])
+        NewAccount(name=value, password=value[:-2])
     fault = KeyError(value)
     fault.__cause__ = raised.value
     logged = WithoutValues().format(logging.makeLogRecord({"exc_info": (KeyError, fault, None)}))

@@ -7,8 +7,11 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.render.html import templates
-from app.services import access
-from app.services.access import AccountChange, AuditQuery, NewAccount, NewToken, PasswordChange, SetUp, SignIn
+from app.services import access, accounts, audit, tokens
+from app.services.access import PasswordChange, SetUp, SignIn
+from app.services.accounts import AccountChange, NewAccount
+from app.services.audit import AuditQuery
+from app.services.tokens import NewToken
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.guard import COOKIE, Address, Asking, current_caller
@@ -52,7 +55,7 @@ def set_up(workspace: Open, request: Request, address: Address, form: Form) -> R
 def own_account(workspace: Open, caller: Asking, changed: bool = False) -> Response:
     if caller.account is None:
         return RedirectResponse("/admin/accounts", 303)
-    return page("access/account.html", tokens=access.list_tokens(workspace, caller), changed=changed)
+    return page("access/account.html", tokens=tokens.list_tokens(workspace, caller), changed=changed)
 
 
 @router.post("/account/sign-out")
@@ -71,35 +74,35 @@ def change_password(workspace: Open, request: Request, caller: Asking, address: 
 
 @router.post("/account/tokens")
 def issue_token(workspace: Open, caller: Asking, form: Form) -> Response:
-    issued = access.issue_token(workspace, caller, parse(NewToken, form))
-    return page("access/tokens.html", tokens=access.list_tokens(workspace, caller), issued=issued)
+    issued = tokens.issue_token(workspace, caller, parse(NewToken, form))
+    return page("access/tokens.html", tokens=tokens.list_tokens(workspace, caller), issued=issued)
 
 
 @router.post("/account/tokens/{id}/revoke")
 def revoke_token(workspace: Open, caller: Asking, id: str) -> Response:
-    access.revoke_token(workspace, caller, id)
+    tokens.revoke_token(workspace, caller, id)
     return go_to("/account")
 
 
 @router.get("/admin/accounts")
-def accounts(workspace: Open, changed: str = "") -> Response:
-    return page("access/accounts.html", accounts=access.list_accounts(workspace), changed=changed)
+def accounts_page(workspace: Open, changed: str = "") -> Response:
+    return page("access/accounts.html", accounts=accounts.list_accounts(workspace), changed=changed)
 
 
 @router.post("/admin/accounts")
 def add_account(workspace: Open, form: Form) -> Response:
-    access.add_account(workspace, parse(NewAccount, form))
+    accounts.add_account(workspace, parse(NewAccount, form))
     return go_to("/admin/accounts")
 
 
 @router.post("/admin/accounts/{id}")
 def change_account(workspace: Open, id: str, form: Form) -> Response:
-    return go_to(f"/admin/accounts?changed={access.change_account(workspace, id, parse(AccountChange, form)).id}")
+    return go_to(f"/admin/accounts?changed={accounts.change_account(workspace, id, parse(AccountChange, form)).id}")
 
 
 @router.post("/admin/accounts/{id}/delete")
 def delete_account(workspace: Open, id: str) -> Response:
-    access.delete_account(workspace, id)
+    accounts.delete_account(workspace, id)
     return go_to("/admin/accounts")
 
 
@@ -107,7 +110,7 @@ def delete_account(workspace: Open, id: str) -> Response:
 def audit_log(workspace: Open, request: Request) -> Response:
     given = nest(request.query_params.items())
     query: AuditQuery = parse(AuditQuery, given)
-    entries = access.audit_log(workspace, query)
+    entries = audit.audit_log(workspace, query)
     older = urlencode(given | {"before": entries[-1].id}) if len(entries) == query.limit else None
     return page("access/audit.html", entries=entries, query=query, older=older)
 
