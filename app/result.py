@@ -93,6 +93,11 @@ def heading(name: str, label: str, style: Style = "number", *, shown: bool = Tru
     return Heading(name=name, label=label, style=style, shown=shown)
 
 
+def notices_of(messages: Mapping[str, object]) -> list[Notice]:
+    """By code, each as `condition and message`. Those whose condition fails are left out."""
+    return [Notice(code=code, message=str(message)) for code, message in messages.items() if message]
+
+
 def cell(value: Any) -> Cell:
     """A plain JSON value: NumPy scalars unwrapped, and null where there is no finite number."""
     plain: Cell = value.item() if hasattr(value, "item") else value

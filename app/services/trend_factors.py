@@ -13,8 +13,9 @@ from app.glm.terms.factor import Factor
 from app.glm.terms.term import Term
 from app.rating.adjustments import SetPricing
 from app.rating.on_book import PlanOnBook
-from app.result import Notice, Result
+from app.result import Result, notices_of
 from app.services.datasets import open_dataset
+from app.services.naming import referred_to_by
 from app.services.plans import adjust_plan, open_plan
 from app.services.trends import open_trend
 from app.services.workspace import Workspace
@@ -24,11 +25,9 @@ from app.trend.timing import Timing, timing_of, years_of
 
 def work_out_factor(workspace: Workspace, id: str, request: FactorRequest) -> Result:
     trends = [open_trend(workspace, id)]
-    try:
+    with referred_to_by(None, "Choose another."):
         trends += [open_trend(workspace, request.times)] if request.times else []
         plan = open_plan(workspace, request.plan) if request.plan else None
-    except NotFound as error:
-        raise InvalidInput(error.cause, "Choose another.") from None
     measures = {each.trend.origin.measure for each in trends}
     if request.times and (request.times == id or (None not in measures and measures != {"frequency", "severity"})):
         cause = "These two trends would count the same change twice."
@@ -39,7 +38,8 @@ def work_out_factor(workspace: Workspace, id: str, request: FactorRequest) -> Re
     elif plan:
         standing = _standing_of(workspace, plan, trends[0])
     else:
-        standing = Standing(series.average_date, series.dated_by, "The series' average, weighted by exposure")
+        weight = trends[0].trend.origin.exposure or "rows"
+        standing = Standing(series.average_date, series.dated_by, f"The series' average, weighted by {weight}")
     return trend_factor(trends, standing, request)
 
 
@@ -90,8 +90,7 @@ def _standing_of(workspace: Workspace, subject: PlanOnBook, trend: OpenTrend) ->
         "replaces_trend": plan.tariff.pricing.trend != 1
         and f"The plan has a trend factor of {plan.tariff.pricing.trend:.4f}, which this one replaces.",
     }
-    notices = tuple(Notice(code=code, message=str(message)) for code, message in messages.items() if message)
-    return Standing(years, timing.dated_by, reason, notices)
+    return Standing(years, timing.dated_by, reason, tuple(notices_of(messages)))
 
 
 def _rows_behind_base_rate(workspace: Workspace, subject: PlanOnBook, timing: Timing) -> tuple[Flags, str]:

@@ -10,9 +10,9 @@ from app import progress
 from app.analyses.dataset.experience import MEASURES, measures_of, roles_to_set
 from app.analyses.dataset.subject import Book
 from app.analyses.trend.subject import OpenTrend
-from app.errors import InvalidInput, NotFound, invalid_fields
+from app.errors import InvalidInput, invalid_fields
 from app.services.datasets import open_dataset
-from app.services.naming import Name, unused_name
+from app.services.naming import Name, referred_to_by, unused_name
 from app.services.workspace import Workspace
 from app.store.models import ModelRecord
 from app.store.trends import TrendRecord
@@ -45,10 +45,8 @@ class TrendRequest(TrendSettings):
 
 
 def create_trend(workspace: Workspace, request: TrendRequest) -> TrendRecord:
-    try:
+    with referred_to_by("dataset", "Give the id of an uploaded dataset."):
         book = open_dataset(workspace, request.dataset)
-    except NotFound as error:
-        raise InvalidInput(error.cause, "Give the id of an uploaded dataset.", field="dataset") from None
     date = request.date or next(iter(book.year_columns), None)
     if date is None:
         raise InvalidInput("A trend needs a column of dates or years.", "Choose one.", field="date")
@@ -145,10 +143,8 @@ def _rate_columns(book: Book, request: TrendRequest) -> tuple[str, str | None]:
 
 
 def _mix_models(workspace: Workspace, request: TrendRequest, response: str, exposure: str | None) -> list[ModelRecord]:
-    try:
+    with referred_to_by("models", "Choose a fitted model."):
         models = [workspace.models.get(id) for id in request.models]
-    except NotFound as error:
-        raise InvalidInput(error.cause, "Choose a fitted model.", field="models") from None
     above = Counter[str | None](each.spec.response for each in models)
     below = Counter(each.spec.exposure for each in models)
     if models and (above - below, below - above) != ({response: 1}, {exposure: 1}):

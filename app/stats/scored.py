@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.data.columns import Flags, Floats
+from app.stats.ranking import Ranking
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Scored:
     @property
     def expected(self) -> Floats:
         return self.rate * self.exposure
+
+    def gini(self) -> float:
+        return Ranking.by(self.rate, self.exposure).gini(self.actual)
 
     def where(self, keep: Flags) -> "Scored":
         return self if keep.all() else Scored(self.actual[keep], self.rate[keep], self.exposure[keep])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from app.analyses.analysis import Analysis
+from app.analyses.challenger.residual_boosting import RESIDUAL_BOOSTING
 from app.analyses.model.deviance import DEVIANCE
 from app.analyses.model.diagnostics.actual_expected import ACTUAL_EXPECTED, ACTUAL_EXPECTED_TWO_WAY
 from app.analyses.model.diagnostics.box_cox import BOX_COX
@@ -16,8 +17,12 @@ from app.analyses.model.overdispersion import OVERDISPERSION
 from app.analyses.model.penalty_path import PENALTY_PATH
 from app.analyses.model.relativities import RELATIVITIES
 from app.analyses.model.rows_used import ROWS_USED
-from app.analyses.model.selection.catalogue import SELECTION_ANALYSES
 from app.analyses.model.selection.cross_validation import CROSS_VALIDATION
+from app.analyses.model.selection.level_differences import LEVEL_DIFFERENCES
+from app.analyses.model.selection.robust_errors import ROBUST_ERRORS
+from app.analyses.model.selection.stability import BY_FOLD, BY_PERIOD
+from app.analyses.model.selection.stepwise import STEPWISE
+from app.analyses.model.selection.suggestions import COLUMN_SUGGESTIONS, INTERACTION_SUGGESTIONS
 from app.analyses.model.subject import ModelOnData
 from app.analyses.model.zones.analysis import ZONES
 
@@ -39,9 +44,21 @@ MODEL_ANALYSES: list[Analysis[ModelOnData]] = [
     ACTUAL_EXPECTED,
     ACTUAL_EXPECTED_TWO_WAY,
     OVERDISPERSION,
-    *map(_unpenalised, (RESIDUALS, INFLUENCE, COLLINEARITY, TWEEDIE_POWER, BOX_COX)),
+    _unpenalised(RESIDUALS),
+    _unpenalised(INFLUENCE),
+    _unpenalised(COLLINEARITY),
+    _unpenalised(TWEEDIE_POWER),
+    _unpenalised(BOX_COX),
     ROWS_USED,
-    *(each if each is CROSS_VALIDATION else _unpenalised(each) for each in SELECTION_ANALYSES),
+    _unpenalised(COLUMN_SUGGESTIONS),
+    _unpenalised(INTERACTION_SUGGESTIONS),
+    _unpenalised(RESIDUAL_BOOSTING),
+    _unpenalised(STEPWISE),
+    _unpenalised(BY_PERIOD),
+    _unpenalised(BY_FOLD),
+    _unpenalised(LEVEL_DIFFERENCES),
+    _unpenalised(ROBUST_ERRORS),
+    CROSS_VALIDATION,
     PENALTY_PATH,
     ZONES,
 ]

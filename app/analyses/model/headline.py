@@ -8,7 +8,6 @@ from app.glm.at_estimates import deviance_of_rates
 from app.glm.comparison import have_same_deviance, have_same_likelihood, have_same_target, nested_test
 from app.glm.likelihood import criteria
 from app.result import Heading, Result, Style, heading, p_in_words, result_of, show
-from app.stats.ranking import Ranking
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def _headline(subject: ModelOnData) -> Headline:
         found.aic if found else None,
         judged.observations.rows if is_validated else 0,
         deviance_of_rates(model, judged.observations, scored.rate) if is_validated else None,
-        Ranking.by(scored.rate, scored.exposure).gini(scored.actual),
+        scored.gini(),
     )
 
 

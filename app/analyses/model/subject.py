@@ -83,9 +83,13 @@ class ModelOnData:
         spec = self.model.spec
         return f"{spec.response} per {spec.exposure}" if spec.exposure else spec.response
 
+    @property
+    def _holds_nothing_out(self) -> bool:
+        return self.dataset.split is None or self.model.spec.fit_on == "all"
+
     def parts(self) -> list[Part]:
         """The parts that it can be judged on, the fairest first."""
-        if self.dataset.split is None or self.model.spec.fit_on == "all":
+        if self._holds_nothing_out:
             return ["training"]
         parts: list[Part] = ["validation", "training", "test"]
         return [part for part in parts[: 2 + self.test_is_open] if observe(self.dataset, self.model.spec, (part,)).rows]
@@ -122,10 +126,9 @@ class ModelOnData:
         if unrated := int((~rated).sum()):
             message = f"Left out: {counted(unrated, f'{part} row')} that the model cannot rate."
             notices.append(Notice(code="unrated_rows", message=message))
-        is_whole = self.dataset.split is None or self.model.spec.fit_on == "all"
         return Judged(
             observations.where(rated),
             Scored(observations.actual, rate, observations.weight).where(rated),
-            "the rows it was fitted on" if is_whole else f"{part} rows",
+            "the rows it was fitted on" if self._holds_nothing_out else f"{part} rows",
             notices,
         )

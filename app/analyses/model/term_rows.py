@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from app.analyses.model.selection.effects import as_shown
 from app.analyses.model.subject import ModelOnData
 from app.data.columns import MISSING, Floats
 from app.glm.fitted import Inference
@@ -69,7 +70,7 @@ def _cells(subject: ModelOnData, term: Interaction, other: LevelTerm, span: slic
         "by": np.repeat(term.by.levels, other.width),
         "across": np.tile(other.levels, term.by.width),
         "status": model.statuses[span],
-        "combined": _as_shown(subject, combined),
+        "combined": as_shown(subject.model, combined),
         **_experience(subject, cells[0], term.by.base * other.width + other.base, combined),
         **_effects(subject, model.infer(span)),
     }
@@ -109,7 +110,7 @@ def _curves_by_level(subject: ModelOnData, term: Interaction, curve: Curve, span
             "by": [label] * len(grid),
             "value": grid,
             "status": np.where((grid == curve.base) & (level == term.by.base), "base", "estimated"),
-            "combined": _as_shown(subject, inference.estimate),
+            "combined": as_shown(subject.model, inference.estimate),
             **_rates(exposure[level], actual[level], expected[level]),
             **_effects(subject, inference),
         }
@@ -142,8 +143,8 @@ def _within_bands(subject: ModelOnData, term: Bands, span: slice) -> Rows:
     rates = _rates(*grouping.totals(scored.exposure, scored.actual), grouping.total(scored.expected))
     effects = np.array(subject.model.coefficients[span])[band_of(grid, term.cuts)]
     link = subject.model.distribution.predictor_of
-    implied = _as_shown(subject, effects + link(rates["observed"]) - link(rates["fitted"]))
-    return _rows(term.name, {"value": grid, **rates, "shown": _as_shown(subject, effects), "implied": implied})
+    implied = as_shown(subject.model, effects + link(rates["observed"]) - link(rates["fitted"]))
+    return _rows(term.name, {"value": grid, **rates, "shown": as_shown(subject.model, effects), "implied": implied})
 
 
 def _nearest(subject: ModelOnData, column: str, grid: Floats) -> Grouping:
@@ -163,12 +164,9 @@ def _experience(subject: ModelOnData, grouping: Grouping, base: int, effects: Fl
     # Charts show rates against the base's, on the relativities' axis. A base with no rows borrows the fullest level's.
     anchor = base if rates["exposure"][base] else int(np.argmax(rates["exposure"]))
     origin = link(rates["fitted"][anchor]) - effects[anchor]
-    return rates | {f"{name}_effect": _as_shown(subject, link(rates[name]) - origin) for name in ("observed", "fitted")}
-
-
-def _as_shown(subject: ModelOnData, effects: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        return np.exp(effects) if subject.model.distribution.is_multiplicative else effects
+    return rates | {
+        f"{name}_effect": as_shown(subject.model, link(rates[name]) - origin) for name in ("observed", "fitted")
+    }
 
 
 def _effects(subject: ModelOnData, inference: Inference) -> dict[str, Floats]:
@@ -176,10 +174,10 @@ def _effects(subject: ModelOnData, inference: Inference) -> dict[str, Floats]:
     return {
         "estimate": inference.estimate,
         "std_error": inference.std_error * is_estimated,
-        "relativity": _as_shown(subject, inference.estimate)
+        "relativity": as_shown(subject.model, inference.estimate)
         * (1 if subject.model.distribution.is_multiplicative else np.nan),
-        "lower": _as_shown(subject, inference.lower) * is_estimated,
-        "upper": _as_shown(subject, inference.upper) * is_estimated,
+        "lower": as_shown(subject.model, inference.lower) * is_estimated,
+        "upper": as_shown(subject.model, inference.upper) * is_estimated,
         "p_value": inference.p_value * is_estimated,
     }
 

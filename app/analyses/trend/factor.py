@@ -10,7 +10,7 @@ from pydantic import Field
 from app.analyses.trend.subject import OpenTrend
 from app.errors import InvalidInput
 from app.frozen import Frozen
-from app.result import Notice, Result, heading, result_of, show, table_of_rows
+from app.result import Notice, Result, heading, notices_of, result_of, show, table_of_rows
 from app.trend.timing import EARLIEST, LATEST, DatedBy, day_of, years_of
 
 _FIRST, _LAST = date(EARLIEST, 1, 1), date(LATEST, 1, 1)
@@ -94,4 +94,4 @@ def _notices(trends: Sequence[OpenTrend], years: float) -> list[Notice]:
         and "A trend that is not adjusted for mix includes changes in the book, which a plan's tables also price.",
         "backwards": years < 0 and "The future period is before the experience.",
     }
-    return [Notice(code=code, message=str(message)) for code, message in messages.items() if message]
+    return notices_of(messages)

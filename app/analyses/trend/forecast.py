@@ -9,7 +9,7 @@ from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.trend.subject import OpenTrend
 from app.charts.chart import FITTED, MUTED, OBSERVED, Chart, axis, chart, interval, level_axis, line, points
 from app.errors import listed
-from app.result import Heading, Notice, Result, heading, p_in_words, result_of, show, table_of_columns
+from app.result import Heading, Notice, Result, heading, notices_of, p_in_words, result_of, show, table_of_columns
 from app.trend.checks import ljung_box
 
 _PERIOD = heading("period", "Period", "text")
@@ -95,7 +95,7 @@ def _notices(subject: OpenTrend) -> list[Notice]:
         and f"The residuals are correlated over time (Ljung-Box, {p_in_words(test[2])}), so the intervals are "
         "unreliable. See whether another method does better in the backtest.",
     }
-    return [Notice(code=code, message=str(message)) for code, message in messages.items() if message]
+    return notices_of(messages)
 
 
 def draw(result: Result) -> list[Chart]:

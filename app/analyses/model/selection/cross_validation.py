@@ -11,7 +11,6 @@ from app.frozen import Frozen
 from app.glm.cross_validation import cross_validate, mean_and_error, refitter
 from app.glm.folds import deal_folds
 from app.result import Notice, Result, heading, result_of, show, table_of_rows
-from app.stats.ranking import Ranking
 
 
 class Options(Frozen):
@@ -25,8 +24,7 @@ def cross_validation(subject: ModelOnData, options: Options) -> Result:
     deviance, deviance_error = mean_and_error([fold.deviance for fold in scores])
     gini, gini_error = mean_and_error([fold.gini for fold in scores])
     gain, gain_error = mean_and_error([fold.null_deviance - fold.deviance for fold in scores])
-    fitted = subject.judged("training").scored
-    fitted_gini = Ranking.by(fitted.rate, fitted.exposure).gini(fitted.actual)
+    fitted_gini = subject.judged("training").scored.gini()
     if not model.terms:
         verdict = "With no terms, this is the mark for other models to beat."
     elif gain > 2 * gain_error:
