@@ -79,21 +79,38 @@ function showDependentFields() {
   }
 }
 
+// A form that sends itself waits while the user types in its next field, since the reply would wipe that out.
+let unsent;
+function send() {
+  const form = unsent;
+  unsent = undefined;
+  if (form?.isConnected) form.requestSubmit();
+}
+function sendUnlessTyping() {
+  const { form, type } = document.activeElement;
+  if (form !== unsent || type !== "text") send();
+}
+
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-add-row]")) addRow(target.parentElement).querySelector("[name]").focus();
-  if (target.matches("[data-remove-row]")) target.closest(".row").remove();
+  if (target.matches("[data-remove-row]")) {
+    target.closest("[data-repeated]").querySelector(":scope > [data-add-row]").focus();
+    target.closest(".row").remove();
+  }
   if (target.matches("[data-copy]")) {
     navigator.clipboard.writeText(target.closest(".card").querySelector("pre").textContent).then(() => (target.textContent = "Copied"));
   }
   document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu.contains(target) || !target.isConnected));
 });
-document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape") document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = false));
-});
 document.addEventListener("change", ({ target }) => {
   showDependentFields();
-  if (target.form?.matches("[data-submit-on-change]")) target.form.requestSubmit();
+  if (!target.form?.matches("[data-submit-on-change]")) return;
+  unsent = target.form;
+  setTimeout(sendUnlessTyping);
 });
+document.addEventListener("focusout", () => setTimeout(sendUnlessTyping));
+document.addEventListener("keyup", ({ key }) => key === "Enter" && send());
+document.addEventListener("submit", ({ target }) => target === unsent && (unsent = undefined), true);
 document.addEventListener("htmx:before:request", ({ target }) => target.matches?.("form") && clearProblems(target));
 document.addEventListener("htmx:response:error", ({ target, detail }) => showProblem(target.closest ? target : document.body, detail.ctx.text));
 document.addEventListener("htmx:error", ({ target, detail }) => detail.error instanceof TypeError && target instanceof Element && showProblem(target, ""));

@@ -23,13 +23,14 @@ function addPager(table) {
     const visible = new Set(matching.slice(first, first + PAGE_ROWS));
     rows.forEach((row) => (row.hidden = !visible.has(row)));
     place.textContent = visible.size ? `${first + 1}–${first + visible.size} of ${matching.length.toLocaleString("en")}` : "No match";
-    back.disabled = first === 0;
-    next.disabled = first + PAGE_ROWS >= matching.length;
+    // A button that is truly disabled would drop the keyboard's focus.
+    back.ariaDisabled = first === 0;
+    next.ariaDisabled = first + PAGE_ROWS >= matching.length;
   }
   search.oninput = () => show(0);
   search.onkeydown = (event) => event.key !== "Enter";
-  back.onclick = () => show(first - PAGE_ROWS);
-  next.onclick = () => show(first + PAGE_ROWS);
+  back.onclick = () => back.ariaDisabled === "true" || show(first - PAGE_ROWS);
+  next.onclick = () => next.ariaDisabled === "true" || show(first + PAGE_ROWS);
 
   const pager = element("div", { className: "pager" });
   pager.append(search, back, place, next);

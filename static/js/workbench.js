@@ -53,6 +53,12 @@ async function editCuts(chart) {
 }
 
 document.addEventListener("change", ({ target }) => target.matches('input[form="levels"]') && showSelection());
+// Enter would press the form's first button, and group the levels that were to be fixed.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches('#levels [name="relativity"]')) return;
+  event.preventDefault();
+  event.target.form.querySelector('[value="fix"]').click();
+});
 document.addEventListener("chart:drawn", ({ target: chart }) => {
   for (const name of ["click", "selected", "relayout"]) chart.removeAllListeners(`plotly_${name}`);
   if (chart.layout.meta?.levels && document.getElementById("levels")) selectOnClick(chart);
