@@ -9,12 +9,12 @@ import numpy as np
 
 from app import progress
 from app.errors import FitFailed
-from app.glm.proposal import candidate
 from app.glm.screening import Gain, Screen
 from app.glm.terms.catalogue import AnyTermSpec
 from app.glm.terms.interaction import InteractionSpec
 from app.glm.terms.levels import LevelTerm
 from app.glm.terms.term import MOST_PARAMETERS, Term
+from app.glm.treatments import candidate
 from app.stats.totals import Grouping
 
 MOST_SCREENED_PARAMETERS = 1_000

@@ -5,7 +5,8 @@ from app.admission import one_turn, reserve
 from app.errors import InvalidInput, NotFound
 from app.frozen import Frozen
 from app.glm.fit import fit_model
-from app.glm.search.automatic import VERDICTS, Choice, choose_terms
+from app.glm.search.automatic import choose_terms
+from app.glm.search.choices import VERDICTS, Choice
 from app.glm.spec import ModelSpec
 from app.services.models import create_model, store_model
 from app.services.versions import list_versions

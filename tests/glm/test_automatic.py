@@ -61,6 +61,24 @@ def test_a_step_is_cut_where_it_is_and_equal_levels_are_grouped():
     assert set() < set(terms[1].groups.values()) <= {("a", "c"), ("b", "d")}
 
 
+def test_a_first_severity_model_keeps_what_matters_and_gives_reasons():
+    random, rows = np.random.default_rng(0), 3000
+    noise = {f"number_{n}": random.integers(0, 60, rows) for n in range(4)}
+    cover = random.choice(["Basic", "Full"], rows)
+    amount = random.lognormal(6, 1, rows) * np.where(cover == "Full", 1.5, 1)
+    data = Dataset.of(table(claims=np.ones(rows), amount=amount, cover=cover, **noise))
+    proposal = propose(data, Roles(claim_count="claims", claim_amount="amount"), "severity")
+    assert [term.title for term in proposal.spec.terms] == ["cover"]
+    assert [each.reason.count("(p ") for each in proposal.candidates] == [1] * 5
+
+
+@pytest.mark.parametrize("amounts", [[100], [100] * 40, [100, 250, 0, -5], list(range(1, 9))])
+def test_severity_is_proposed_whatever_the_claims(amounts):
+    rows = np.arange(len(amounts))
+    data = Dataset.of(table(claims=rows * 0 + 1, amount=amounts, zone=rows % 2, age=rows * 7 % 11))
+    assert propose(data, Roles(claim_count="claims", claim_amount="amount"), "severity").spec.terms == ()
+
+
 def test_held_out_claims_change_nothing():
     frame = book(4000).drop(columns="amount").assign(part=["training", "training", "validation", "test"] * 1000)
     changed = frame.assign(claims=frame.claims.where(frame.part == "training", 9 * (frame.prior == 2)))

@@ -53,7 +53,8 @@ def test_each_proposal_fits_and_never_uses_an_outcome(api, goal, family, exposur
     book.loc[book.index[book.claim_count > 0][:3], "claim_amount"] = 0
     spec = api.get(f"/datasets/{api.upload(book)['id']}/proposal", goal=goal)["spec"]
     assert (spec["family"], spec["exposure"]) == (family, exposure)
-    assert {term["column"] for term in spec["terms"]} == {"area", "age", "value"}
+    # The sizes of this book's claims depend on nothing.
+    assert {term["column"] for term in spec["terms"]} == (set() if goal == "severity" else {"area", "age", "value"})
     expected_rows = (book.claim_amount > 0).sum() if goal == "severity" else len(book)
     assert api.post("/models", spec)["fit"]["rows"] == expected_rows
 

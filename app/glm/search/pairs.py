@@ -8,14 +8,18 @@ import numpy as np
 
 from app import progress
 from app.data.columns import Floats, label_of
+from app.errors import counted
 from app.glm.search.evidence import Judge
+from app.glm.search.growing import GrowingModel
 from app.glm.search.shapes import LEAST_CLAIMS
 from app.glm.terms.bands import BandsSpec
 from app.glm.terms.factor import FactorSpec
 from app.glm.terms.interaction import InteractionSpec
 from app.glm.terms.levels import LevelTerm
+from app.result import p_in_words
 
-_MOST_PARAMETERS = 12
+_MOST_INTERACTIONS, _MOST_PARAMETERS = 3, 12
+_FALSE_INTERACTION = 0.01
 Side = BandsSpec | FactorSpec
 
 
@@ -29,7 +33,30 @@ class Pair:
         return InteractionSpec(of=(self.sides[0].title, self.sides[1].title))
 
 
-def screen_pairs(judge: Judge, steps: Mapping[str, Sequence[float]], claims: Floats) -> list[Pair]:
+def add_interactions(model: GrowingModel, steps: Mapping[str, Sequence[float]]) -> dict[str, str]:
+    """Gives the reason for each term added."""
+    reasons: dict[str, str] = {}
+    for _ in range(_MOST_INTERACTIONS):
+        pairs = _screen_pairs(model.judge, steps, model.claims)
+        if not pairs or pairs[0].p_value * len(pairs) > _FALSE_INTERACTION:
+            break
+        spec, new = pairs[0].spec, [side for side in pairs[0].sides if side not in model.terms]
+        terms = [*model.terms, *new]
+        if len({term.title for term in (*terms, spec)}) <= len(terms):
+            break
+        without, larger = model.fit(terms), model.fit([*terms, spec])
+        if not (without and larger) or (p_value := model.p_value(without, larger)) * len(pairs) > _FALSE_INTERACTION:
+            break
+        reasons |= {side.title: f"The step on which {spec.title} rests." for side in new}
+        reasons[spec.title] = (
+            f"The effect of one depends on the other ({p_in_words(p_value)}), by more "
+            f"than the luckiest of {counted(len(pairs), 'interaction')} tried would show."
+        )
+        model.take(larger)
+    return reasons
+
+
+def _screen_pairs(judge: Judge, steps: Mapping[str, Sequence[float]], claims: Floats) -> list[Pair]:
     """Best first. A curve takes part through one of its `steps`: a curve for each level would mostly fit noise."""
     observations, specs = judge.observations, judge.model.spec.terms
     sides: dict[str, list[Side]] = {

@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from app.data.columns import label_of
 from app.data.filters import OPERATOR_WORDS
 from app.errors import InvalidInput
-from app.glm.proposal import GOAL_NAMES, Candidate, Goal, possible_goals
+from app.glm.proposal import GOAL_NAMES, Goal, possible_goals
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTermSpec
 from app.services import datasets, models, suggesting, versions
@@ -88,7 +88,6 @@ def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like
 def _starting_point(
     workspace: Workspace, record: DatasetRecord, goal: Goal | None, start: ModelSpec | None
 ) -> tuple[ModelSpec | None, list[TermRow], dict[str, str]]:
-    candidates: list[Candidate]
     if goal:
         proposal = models.propose_model(workspace, record.id, goal)
         rows = [TermRow(each.term, each.proposed, each.reason) for each in proposal.candidates]

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app.errors import NotFound
-from app.glm.search.automatic import VERDICTS
+from app.glm.search.choices import VERDICTS
 from app.services import suggesting
 from app.web.dependencies import Open
 from app.web.pages.models import model_frame
