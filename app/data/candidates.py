@@ -12,6 +12,7 @@ from app.data.sampling import sample_of
 
 # Fewer rows than this can agree with an outcome by chance.
 _ENOUGH_ROWS = 20
+IS_AN_ID = "It is an id."
 
 
 def unfit_as_factors(dataset: Dataset, roles: Roles) -> dict[str, str]:
@@ -31,7 +32,7 @@ def unfit_as_factors(dataset: Dataset, roles: Roles) -> dict[str, str]:
         if distinct <= 1 and dataset.series(name).nunique(dropna=False) <= 1:
             return "It is the same in every row."
         if _is_id(sample, name, distinct):
-            return "It is an id."
+            return IS_AN_ID
         if _marks_claims(sample, name, claimed):
             return "It shows which rows had claims."
         for words, original in originals.items():

@@ -22,6 +22,7 @@ from app.services.naming import Name
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.store.schema import new_id
+from app.store.single_claims import read_single_claims, write_single_claims
 
 MOST_STEPS = 100
 
@@ -69,9 +70,10 @@ def prepare(workspace: Workspace, id: str, recipe: Recipe, first_roles: Roles | 
         "roles_confirmed": source.roles_confirmed,
         "notices": [*source.notices, *(notice for each in done for notice in each.report.notices)],
     }
-    return store_frame(
-        workspace, new, recipe.name or f"{source.name} prepared", stage.frame, details, stage.roles, history
-    )
+    name, folder = recipe.name or f"{source.name} prepared", workspace.datasets.folder(new)
+    with folder.removed_on_failure():
+        write_single_claims(folder, stage.claims)
+        return store_frame(workspace, new, name, stage.frame, details, stage.roles, history)
 
 
 def split_by_default(workspace: Workspace, id: str) -> DatasetRecord:
@@ -134,12 +136,6 @@ def drafted_sources(workspace: Workspace, id: str) -> list[DatasetRecord]:
     return [each for each in found if draft_of(workspace, each.id)]
 
 
-def joined_in(workspace: Workspace, id: str) -> DatasetRecord | None:
-    """The source whose draft joins the claims, so that single claims are known there."""
-    sources = drafted_sources(workspace, id)
-    return next((each for each in sources if any(step.period_table() for step in draft_of(workspace, each.id))), None)
-
-
 def likely_claims(workspace: Workspace, id: str) -> str | None:
     """The only other file that has claim amounts and no exposure, if there is just one."""
     found = [
@@ -186,4 +182,5 @@ def _outcome(workspace: Workspace, id: str, so_far: tuple[object, ...], step: St
 def _stored(workspace: Workspace, id: str) -> Stage:
     record = workspace.datasets.get(id)
     reserve(footprints.of_table(record.rows, len(record.columns)), "Preparing this dataset")
-    return Stage(workspace.datasets.open(record).frame(), record.roles, record.split, record.uncapped)
+    claims = memory.remember(id, "single claims", lambda: read_single_claims(workspace.datasets.folder(id)))
+    return Stage(workspace.datasets.open(record).frame(), record.roles, record.split, record.uncapped, claims)

@@ -24,6 +24,12 @@ def test_a_preview_stores_nothing_and_a_refusal_names_its_step(api, dataset):
     assert len(api.get("/datasets")) == 1
 
 
+def test_a_filter_cannot_show_the_test_rows_claims(api, split):
+    step = {"kind": "filter", "conditions": [{"column": "split", "op": "==", "value": "test"}]}
+    preview = api.post(f"/datasets/{split['id']}/prepare/preview", {"steps": [step]}, 200)
+    assert set(preview["tables"]["totals"]["rows"][0]) == {"group", "rows", "exposure"}
+
+
 def test_models_fit_on_training_rows_and_are_judged_on_validation_rows(api, split):
     parts = api.get(f"/datasets/{split['id']}/history")["steps"][-1]["report"]["tables"]["parts"]["rows"]
     model = api.fit(split)

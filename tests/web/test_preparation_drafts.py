@@ -35,10 +35,31 @@ def test_steps_follow_both_files_when_they_are_read_again(api, client, book, cla
     assert amounts["sum"] == pytest.approx(1.2 + 0.3 + 2.5)
 
 
-def test_a_late_cap_leads_back_to_the_join(api, client, book, claims):
+def test_a_cap_after_saving_still_holds_each_claim(api, client, book):
+    claims = api.upload(b"policy,claim_amount\nP0,5000\nP1,900\nP1,100\nP2,700\n", "claims.csv")["id"]
     join(client, book, claims)
-    split = api.post(f"/datasets/{save(api, client, book)['id']}/prepare", {"steps": [{"kind": "split"}]})
-    assert f'href="/datasets/{book}/prepare?add=cap"' in client.get(f"/datasets/{split['id']}/prepare?add=cap").text
+    later = {"kind": "filter", "conditions": [{"column": "policy", "op": "!=", "value": "P0"}]}
+    saved = api.post(f"/datasets/{save(api, client, book)['id']}/prepare", {"steps": [later]})
+    api.call("DELETE", f"/datasets/{claims}", 204)
+    copy = api.post(f"/datasets/{saved['id']}/copy")
+    capped = api.post(f"/datasets/{copy['id']}/prepare", {"steps": [{"kind": "cap", "cap": 500}]})
+    assert (capped["columns"][-1]["sum"], capped["notices"]) == (500 + 100 + 500, saved["notices"])
+
+
+def test_a_new_level_goes_to_other_on_replay_and_says_so(api, book):
+    groups = [{"name": "Ford", "levels": ["Ford"]}, {"name": "other", "levels": ["Kia", "Saab"]}]
+    step = {"kind": "group_levels", "column": "make", "groups": groups}
+    grouped = api.post(f"/datasets/{book}/prepare", {"steps": [step]})
+    later = api.upload(POLICIES.replace("Kia", "Tesla").encode())
+    replayed = api.post(f"/datasets/{later['id']}/replay", {"like": grouped["id"]})
+    said = {notice["code"]: notice["message"] for notice in replayed["notices"]}
+    assert "Tesla" in said["levels_sent_to_other"]
+    assert replayed["columns"][-1]["missing"] == 1
+
+
+def test_a_claims_file_is_explored_by_its_amounts_not_its_ids(api):
+    claims = "claim_id,year,claim_amount\n" + "".join(f"C{n},2020,{100 + 7 * n}\n" for n in range(50))
+    assert api.get(f"/datasets/{api.upload(claims.encode())['id']}/one-way")["summary"]["column"] == "claim_amount"
 
 
 def test_the_only_claims_file_comes_chosen(client, book, claims):

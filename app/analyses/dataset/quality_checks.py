@@ -107,8 +107,10 @@ def _leaking(book: Book) -> dict[str, str]:
 
 def _leaks(book: Book) -> Iterator[Finding]:
     data, claimed = book.unsealed, _claims_of(book) > 0
+    outcomes = [*filter(None, (book.roles.claim_count, book.roles.claim_amount)), *book.whole_amounts]
     for column, reason in _leaking(book).items():
-        if column in book.whole_amounts:
+        # Such as a peril's claims: nobody takes these for factors.
+        if any(f"{column}_".startswith(f"{outcome}_") for outcome in outcomes):
             continue
         rows = np.flatnonzero(claimed if claimed.any() else data.series(column).notna())
         advice = "Keep it out of rating models: it is not known when a policy is priced."

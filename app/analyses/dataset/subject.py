@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from app import memory
 from app.analyses.dataset.experience import measures_of
-from app.data.candidates import unfit_as_factors
+from app.data.candidates import IS_AN_ID, unfit_as_factors
 from app.data.column_names import ideas_in
 from app.data.dataset import Dataset
 from app.data.profile import ColumnProfile
@@ -37,8 +38,18 @@ class Book:
     @property
     def unfit(self) -> dict[str, str]:
         """Why each column that is no rating factor is not."""
-        data = self.unsealed
-        return data.remember(("unfit", self.roles), lambda: unfit_as_factors(data, self.roles))
+        if not self.dataset.id:
+            return unfit_as_factors(self.unsealed, self.roles)
+        return memory.remember(self.dataset.id, self._unfit_key, lambda: unfit_as_factors(self.unsealed, self.roles))
+
+    @property
+    def knows_its_factors(self) -> bool:
+        """Finding them reads every column, which a page should not wait for."""
+        return memory.knows(self.dataset.id or "", self._unfit_key)
+
+    @property
+    def _unfit_key(self) -> tuple[str, Roles]:
+        return "unfit to explore", self.roles
 
     @property
     def factors(self) -> list[str]:
@@ -65,13 +76,19 @@ class Book:
         """The first is the default."""
         if source == "measures":
             return {each.name: each.label for each in measures_of(self.roles)} | {"exposure": "Exposure"}
-        names = self.year_columns if source == "years" else list(dict.fromkeys([*self.factors, *self.dataset.types]))
+        names = self.year_columns if source == "years" else self._columns_by_interest()
         if source == "second_columns":
             names = names[1:] + names[:1]
         elif source == "columns_over_time":
             years = self.year_columns
             names.sort(key=lambda name: name in years)
         return {name: name for name in names}
+
+    def _columns_by_interest(self) -> list[str]:
+        """The rating factors first, and last the ids and constants, whose levels show nothing."""
+        unfit, ids = self.unfit, (self.roles.policy_id, self.dataset.split)
+        dull = {each.name for each in self.columns if each.distinct < 2 or each.name in ids}
+        return sorted(self.dataset.types, key=lambda name: (name in dull or unfit.get(name) == IS_AN_ID, name in unfit))
 
     def chosen(self, source: str, given: str | None, field: str) -> str:
         """An option's column, or its default."""

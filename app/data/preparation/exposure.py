@@ -148,7 +148,7 @@ class Exposure(Step):
             stage.data.require_numbers(name, "shared")
             frame[name] = frame[name] * share
         made = (pd.Series(years[row] * share), pd.Series(year), calendar.dates_of(opens), calendar.dates_of(closes - 1))
-        stage = replace(stage, frame=frame, claims=None)
+        stage = replace(stage, frame=frame, claims={})
         stage = stage.with_columns(dict(zip((self.name, *self._of_year), made, strict=True)))
         return stage.with_roles(exposure=self.name, date=self._of_year[1])
 

@@ -34,7 +34,7 @@ class FilterRows(Step):
         conclusion = f"{counted(int((~kept).sum()), 'row')} left out, and {int(kept.sum()):,} kept."
         # Not a refusal, since next year's extract may simply lack a level.
         notices = [notice for condition in self.conditions for notice in _unknown_levels(condition, stage)]
-        tables = {"totals": totals_table("Rows kept", stage, [*groups, ("Kept", kept)])}
+        tables = {"totals": totals_table("Rows kept", stage, [*groups, ("Kept", kept)], outcomes=not stage.split)}
         return Outcome(stage.keeping(np.flatnonzero(kept)), result_of(conclusion, {}, tables, notices))
 
 

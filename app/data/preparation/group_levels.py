@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from app.data.columns import level_key
+from app.data.columns import Flags, Positions, level_key
 from app.data.dataset import Dataset
 from app.data.preparation.keys import free_name
 from app.data.preparation.step import NewColumn, NewColumns, OtherTables, Outcome, Stage, Step
+from app.data.preparation.totals import totals_by_group
 from app.errors import InvalidInput, counted, listed
 from app.frozen import Frozen
 from app.result import Notice, result_of
 
-MOST_GROUPS_SUGGESTED = 30
+_MOST_GROUPS_SUGGESTED = 30
+OTHER = "Other"
 
 
 class Group(Frozen):
@@ -32,6 +34,8 @@ class GroupLevels(Step):
     column: str
     name: NewColumn = "zone"
     groups: tuple[Group, ...] = Field(min_length=1, max_length=1000)
+    other: str = OTHER
+    """The group, if there is one of this name, that also takes every level that is not listed."""
 
     @model_validator(mode="after")
     def _nothing_repeats(self) -> Self:
@@ -53,10 +57,11 @@ class GroupLevels(Step):
         rows = np.bincount(coded.codes[stage.frame[column].notna().to_numpy()])
         order = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)]
         levels = coded.labels(order)
-        alone = min(int((rows >= 0.01 * rows.sum()).sum()), MOST_GROUPS_SUGGESTED)
-        groups = [{"name": level, "levels": [level]} for level in levels[:alone]]
-        if alone and (rest := levels[alone:]):
-            groups.append({"name": free_name(levels[:alone], "Other"), "levels": rest})
+        alone = min(int((rows >= 0.01 * rows.sum()).sum()), _MOST_GROUPS_SUGGESTED)
+        own = [level for level in levels[:alone] if level_key(level) != level_key(OTHER)]
+        groups = [{"name": level, "levels": [level]} for level in own]
+        if alone and (rest := [level for level in levels if level not in own]):
+            groups.append({"name": OTHER, "levels": rest})
         return {"column": column, "name": free_name(stage.frame.columns, f"{column}_group"), "groups": groups}
 
     def describe(self) -> str:
@@ -67,18 +72,42 @@ class GroupLevels(Step):
         return {self.name: (self.column,)}
 
     def columns_for_scoring(self, data: Dataset) -> NewColumns:
-        coded, group_of = data.coded(self.column), self._group_of_key
-        codes = np.array([group_of.get(key, -1) for key in coded.keys])[coded.codes]
-        return {self.name: pd.Series(pd.Categorical.from_codes(codes, pd.Index([each.name for each in self.groups])))}
+        return self._column(self._listed_groups(data))
 
     def apply(self, stage: Stage, others: OtherTables) -> Outcome:
-        stage.data.require(self.column, "column")
-        made = self.columns_for_scoring(stage.data)
-        is_lost, coded = made[self.name].isna().to_numpy(), stage.data.coded(self.column)
-        if is_lost.all():
+        data = stage.data
+        data.require(self.column, "column")
+        if (self._listed_groups(data) < 0).all():
             raise InvalidInput(f"No level of '{self.column}' is in a group.", "Check the levels.", field="groups")
-        lost = coded.labels(np.unique(coded.codes[is_lost]).astype(np.intp))
-        message = f"In no group: {listed(lost)}. {self.name} is missing on their rows."
-        conclusion = f"{int((~is_lost).sum()):,} of {counted(len(is_lost), 'row')} are in a group."
-        notices = [Notice(code="ungrouped_levels", message=message)] if lost else []
-        return Outcome(stage.with_columns(made), result_of(conclusion, {}, notices=notices))
+        group, notices = self._groups(data), []
+        for code, rows, fate in (
+            ("levels_sent_to_other", self._goes_to_other(data), f"They go to {self.other}"),
+            ("ungrouped_levels", group < 0, f"{self.name} is missing there"),
+        ):
+            if rows.any():
+                coded = data.coded(self.column)
+                levels = listed(coded.labels(np.unique(coded.codes[rows]).astype(np.intp)))
+                message = f"In no group, on {counted(int(rows.sum()), 'row')} of {self.column}: {levels}. {fate}."
+                notices.append(Notice(code=code, message=message))
+        conclusion = f"{int((group >= 0).sum()):,} of {counted(len(group), 'row')} are in a group."
+        table = totals_by_group("Groups", stage, [each.name for each in self.groups], group, outcomes=not stage.split)
+        return Outcome(stage.with_columns(self._column(group)), result_of(conclusion, {}, {"groups": table}, notices))
+
+    @cached_property
+    def _place_of_other(self) -> int:
+        return next((at for at, each in enumerate(self.groups) if level_key(each.name) == level_key(self.other)), -1)
+
+    def _listed_groups(self, data: Dataset) -> Positions:
+        coded, group_of = data.coded(self.column), self._group_of_key
+        return np.array([group_of.get(key, -1) for key in coded.keys])[coded.codes]
+
+    def _goes_to_other(self, data: Dataset) -> Flags:
+        """A missing value is no rare level, and stays missing."""
+        coded = data.coded(self.column)
+        return (self._listed_groups(data) < 0) & (coded.codes < len(coded.values)) & (self._place_of_other >= 0)
+
+    def _groups(self, data: Dataset) -> Positions:
+        return np.where(self._goes_to_other(data), self._place_of_other, self._listed_groups(data))
+
+    def _column(self, group: Positions) -> NewColumns:
+        return {self.name: pd.Series(pd.Categorical.from_codes(group, pd.Index([each.name for each in self.groups])))}

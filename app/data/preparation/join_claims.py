@@ -7,17 +7,25 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from app.data.columns import Flags, Floats, Positions
+from app.data.columns import Floats, Positions
 from app.data.dataset import Dataset
 from app.data.preparation import calendar
+from app.data.preparation.claim_rules import (
+    ClaimRows,
+    Negative,
+    Nil,
+    account_for_amounts,
+    account_for_matching,
+    notices_of,
+)
 from app.data.preparation.cover_matching import Match, match_by_date, match_by_key
 from app.data.preparation.join_suggestion import suggest_join
 from app.data.preparation.keys import first_rows, free_name, joint_codes, key_codes
 from app.data.preparation.reconciliation import Reconciliation
-from app.data.preparation.step import JoinedClaims, NewColumn, NewColumns, OtherTables, Outcome, Stage, Step
+from app.data.preparation.step import JoinedClaims, NewColumn, OtherTables, Outcome, Stage, Step
 from app.errors import InvalidInput, counted
 from app.frozen import Frozen
-from app.result import Notice, heading, result_of, show
+from app.result import heading, result_of, show
 
 _MOST_PERILS = 30
 
@@ -49,10 +57,11 @@ class JoinClaims(Step):
     end: str | None = None
     end_covered: bool | None = None
     """Whether the end date is itself a day of cover. Judged from the dates unless given."""
-    nil: Literal["leave_out", "count"] = "leave_out"
+    nil: Nil = "leave_out"
     """Claims whose amount is zero or missing."""
-    negative: Literal["leave_out", "deduct", "count"] = "leave_out"
-    """`deduct` takes the amount off the row's total without counting a claim; `count` does both."""
+    negative: Negative = "net"
+    """`net` takes them off the same policy row's claims, and what is left off all claims pro rata. `deduct` takes the
+    amount off the row's total without counting a claim, and `count` does both."""
     identical: Literal["leave_out", "keep"] | None = None
     """Rows that repeat another in every column. Unless given, they are left out only if there is a claim id."""
     count_name: NewColumn = "claim_count"
@@ -81,22 +90,34 @@ class JoinClaims(Step):
 
     def _join(self, stage: Stage, claims: Dataset) -> Outcome:
         claims.require_numbers(self.amount, "amount")
+        if self.count_name == self.amount_name:
+            raise InvalidInput("The count and the amount have one name.", "Change either.", field="amount_name")
         claim_key, match = self._match(stage.data, claims)
-        claim = self._claim_of_each_row(claims, claim_key)
+        rows = ClaimRows(
+            claim=self._claim_of_each_row(claims, claim_key),
+            peril=self._perils(claims),
+            match=match,
+            is_identical=claims.frame().duplicated().to_numpy(),
+            has_amount=np.isfinite(claims.numbers(self.amount)),
+        )
         account = Reconciliation(self._counts(claims), np.nan_to_num(claims.numbers(self.amount)))
         came_in = account.total("in", "In the file")
-        self._reconcile(account, claims, claim, match)
+        matched = account_for_matching(
+            account,
+            rows,
+            keeps_identical=self.identical == "keep",
+            has_ids=bool(self.claim_id),
+            has_dates=bool(self.loss_date),
+        )
+        booked = account.amount
+        about_negatives = account_for_amounts(account, rows, matched, self.nil, self.negative)
         joined = account.total("joined", "Joined")
 
-        columns = self._totals(stage, match.row, account.count, account.amount)
-        columns = {**columns, **self._by_peril(stage, claims, claim, match.row, account)}
-        made = stage.with_columns({self.count_name: columns[self.count_name]}, "count_name")
-        made = made.with_columns({name: columns[name] for name in columns if name != self.count_name}, "amount_name")
-        single = None
-        if account.count.max() <= 1:
-            whole = np.bincount(claim, account.amount, claims.rows)
-            single = JoinedClaims(self.amount_name, match.row[whole != 0], whole[whole != 0])
-        made = replace(made.with_roles(claim_count=self.count_name, claim_amount=self.amount_name), claims=single)
+        made, compared = self._with_totals(stage, claims, rows, account), self.amount_name
+        if "cancelled" in account.lines:
+            compared = free_name(made.frame.columns, f"{self.amount_name}_as_booked")
+            made = made.with_columns({compared: _by_policy_row(stage, match.row, booked)})
+            about_negatives += f" {compared} keeps each row's amount as the file has it."
 
         unmatched = sum(
             float(account.lines.get(code, {}).get("claims") or 0) for code in ("no_policy", "outside_cover")
@@ -112,8 +133,8 @@ class JoinClaims(Step):
         }
         used = [*(key.claim for key in self.key_pairs), self.claim_id, self.loss_date, self.peril, self.amount]
         tables = account.tables(claims.frame(filter(None, used)))
-        agreement = self._against_earlier_totals(stage, columns)
-        return Outcome(made, result_of(conclusion + agreement, figures, tables, _notices(account)))
+        agreement = _against_earlier_totals(stage, made.data, self.count_name, compared)
+        return Outcome(made, result_of(conclusion + agreement, figures, tables, notices_of(account, about_negatives)))
 
     def _match(self, policies: Dataset, claims: Dataset) -> tuple[Positions, Match]:
         for index, key in enumerate(self.key_pairs):
@@ -154,57 +175,9 @@ class JoinClaims(Step):
         codes = joint_codes([claim_key, ids, *dates])
         return np.where((ids < 0) | (claim_key < 0), own, first_rows(codes, claims.rows)[codes])
 
-    def _reconcile(self, account: Reconciliation, claims: Dataset, claim: Positions, match: Match) -> None:
-        identical, is_kept = claims.frame().duplicated().to_numpy(), self.identical == "keep"
-        account.account(
-            "identical", "Identical rows", identical, "Kept" if is_kept else "Left out", count=is_kept, amount=is_kept
-        )
-        live: Flags = ~identical | is_kept
-        if self.claim_id:
-            further = live & (claim != np.arange(claims.rows))
-            account.account("repeated_id", "Repeated claim id", further, "Added to its claim", count=False, amount=True)
-        account.leave_out("no_policy", "No policy", live & ~match.has_policy)
-        if self.loss_date:
-            account.leave_out("outside_cover", "Outside cover, or undated", live & match.has_policy & (match.row < 0))
-        live &= match.row >= 0
-        account.total("matched", "Matched")
-        account.account(
-            "ambiguous", "Several policy rows", live & match.is_ambiguous, "Given to one row", count=True, amount=True
-        )
-
-        whole, size = (
-            np.bincount(claim, each, claims.rows)[claim] for each in (account.amount, np.abs(account.amount))
-        )
-        # Payments and their reversals cancel only to within rounding.
-        is_nil = np.abs(whole) <= 1e-12 * size
-        is_blank = np.bincount(claim, np.isfinite(claims.numbers(self.amount)), claims.rows)[claim] == 0
-        counts = self.nil == "count"
-        for code, label, rows in (("nil", "Nil", is_nil & ~is_blank), ("no_amount", "No amount", is_blank)):
-            account.account(code, label, live & rows, "Counted" if counts else "Left out", count=counts, amount=False)
-        account.account(
-            "negative",
-            "Negative",
-            live & ~is_nil & (whole < 0),
-            {"leave_out": "Left out", "deduct": "Deducted, not counted", "count": "Counted and deducted"}[
-                self.negative
-            ],
-            count=self.negative == "count",
-            amount=self.negative != "leave_out",
-        )
-
-    def _totals(self, stage: Stage, row: Positions, count: Floats, amount: Floats, suffix: str = "") -> NewColumns:
-        if self.count_name == self.amount_name:
-            raise InvalidInput("The count and the amount have one name.", "Change either.", field="amount_name")
-        return {
-            name + suffix: pd.Series(np.bincount(row + 1, values, len(stage.frame) + 1)[1:].round(8))
-            for name, values in ((self.count_name, count), (self.amount_name, amount))
-        }
-
-    def _by_peril(
-        self, stage: Stage, claims: Dataset, claim: Positions, row: Positions, account: Reconciliation
-    ) -> NewColumns:
+    def _perils(self, claims: Dataset) -> Positions:
         if not self.peril:
-            return {}
+            return np.zeros(claims.rows, np.intp)
         claims.require(self.peril, "peril")
         coded = claims.coded(self.peril)
         if len(coded.values) > _MOST_PERILS:
@@ -213,45 +186,40 @@ class JoinClaims(Step):
                 "Choose another column, or group its levels first.",
                 field="peril",
             )
-        # A claim with rows under two perils counts once under each.
-        count = account.count[claim] * ~pd.Series(claim * coded.size + coded.codes).duplicated().to_numpy()
-        columns: dict[str, pd.Series[Any]] = {}
-        for code, label in enumerate(coded.labels()):
-            if (rows := coded.codes == code).any():
-                columns |= self._totals(stage, row[rows], count[rows], account.amount[rows], f"_{label}")
-        return columns
+        return coded.codes.astype(np.intp)
 
-    def _against_earlier_totals(self, stage: Stage, columns: NewColumns) -> str:
-        if stage.roles.claim_count and (stage.data.numbers(stage.roles.claim_count) % 1 > 0).any():
-            return ""  # Claims that were spread over calendar years are bound to differ.
-        sentences = ""
-        for earlier, name in ((stage.roles.claim_count, self.count_name), (stage.roles.claim_amount, self.amount_name)):
-            if earlier:
-                differ = int((np.abs(np.nan_to_num(stage.data.numbers(earlier)) - columns[name]) >= 0.005).sum())
-                verdict = (
-                    f"differs from {earlier} on {counted(differ, 'row')}"
-                    if differ
-                    else f"equals {earlier} on every row"
-                )
-                sentences += f" {name} {verdict}."
-        return sentences
+    def _with_totals(self, stage: Stage, claims: Dataset, rows: ClaimRows, account: Reconciliation) -> Stage:
+        parts = {"": (np.arange(claims.rows), account.count)}
+        if self.peril:
+            # A claim with rows under two perils counts once under each.
+            count = (
+                account.count[rows.claim] * ~pd.Series(joint_codes([rows.claim, rows.peril])).duplicated().to_numpy()
+            )
+            labels = claims.coded(self.peril).labels()
+            parts |= {f"_{labels[code]}": (np.flatnonzero(rows.peril == code), count) for code in np.unique(rows.peril)}
+        single, policy_row = dict(stage.claims), rows.match.row
+        for suffix, (part, count) in parts.items():
+            for field, values in (("count_name", count), ("amount_name", account.amount)):
+                totals = _by_policy_row(stage, policy_row[part], values[part])
+                stage = stage.with_columns({getattr(self, field) + suffix: totals}, field)
+            if account.count.max() <= 1:
+                whole = np.bincount(rows.claim[part], account.amount[part], claims.rows)
+                single[self.amount_name + suffix] = JoinedClaims(policy_row[whole != 0], whole[whole != 0])
+        return replace(stage.with_roles(claim_count=self.count_name, claim_amount=self.amount_name), claims=single)
 
 
-def _notices(account: Reconciliation) -> list[Notice]:
-    consequences = {
-        "identical": "repeat another row in every column. Check whether they are real",
-        "no_policy": "have no policy, so no model prices them",
-        "outside_cover": "are not dated within their policy's cover, so no model prices them",
-        "ambiguous": "fit several policy rows, and each is given to one. Add a key or the dates to tell the rows apart",
-        "no_amount": "have no amount, so their cost is not priced",
-        "negative": "are negative",
-    }
-    return [
-        Notice(
-            code=f"{code}_claims",
-            message=f"Claims worth {show(line['amount'], 'money')} ({show(line['claims'], 'count')} in all) {words}."
-            + (" Left out, they do not lower the price." if code == "negative" and line["amount_out"] else ""),
-        )
-        for code, words in consequences.items()
-        if (line := account.lines.get(code)) and line["claims"]
-    ]
+def _by_policy_row(stage: Stage, row: Positions, values: Floats) -> "pd.Series[Any]":
+    return pd.Series(np.bincount(row + 1, values, len(stage.frame) + 1)[1:].round(8))
+
+
+def _against_earlier_totals(before: Stage, after: Dataset, count: str, amount: str) -> str:
+    roles = before.roles
+    if roles.claim_count and (after.numbers(roles.claim_count) % 1 > 0).any():
+        return ""  # Claims that were spread over calendar years are bound to differ.
+    sentences = ""
+    for earlier, name in ((roles.claim_count, count), (roles.claim_amount, amount)):
+        if earlier:
+            differ = int((np.abs(np.nan_to_num(after.numbers(earlier)) - after.numbers(name)) >= 0.005).sum())
+            rows = counted(differ, "row") if differ else "every row"
+            sentences += f" {name} {'differs from' if differ else 'equals'} {earlier} on {rows}."
+    return sentences

@@ -34,12 +34,14 @@ class CapLargeLosses(Step):
     def suggest(cls, stage: Stage, other: Stage | None) -> dict[str, Any]:
         if not (column := stage.roles.claim_amount):
             return {}
+        column = stage.uncapped.get(column, column)
         cap = suggested_cap(_thresholds(stage, *_claims(stage, column, stage.roles.claim_count)))
         return {"column": column, "cap": cap, "name": free_name(stage.frame.columns, f"{column}_capped")}
 
     def apply(self, stage: Stage, others: OtherTables) -> Outcome:
         column = amount_column(stage, self.column)
-        is_the_amount = stage.roles.claim_amount in (column, None)
+        held = stage.roles.claim_amount
+        is_the_amount = held is None or column in (held, stage.uncapped.get(held))
         count = self.count or (stage.roles.claim_count if is_the_amount else None)
         row, sizes, counts = _claims(stage, column, count)
         excess = np.bincount(row, np.maximum(sizes - self.cap, 0) * counts, len(stage.frame))
@@ -48,8 +50,8 @@ class CapLargeLosses(Step):
         made = replace(made, uncapped={**stage.uncapped, self.name: stage.uncapped.get(column, column)})
         made = made.with_roles(claim_amount=self.name) if is_the_amount else made
         notices = []
-        if stage.claims and stage.claims.column == column:
-            made = replace(made, claims=JoinedClaims(self.name, row, np.minimum(sizes, self.cap)))
+        if column in stage.claims:
+            made = replace(made, claims={**stage.claims, self.name: JoinedClaims(row, np.minimum(sizes, self.cap))})
         elif not count or (counts != 1).any():
             limit = f"{count} times the cap" if count else "the cap, as if it were one claim"
             message = f"Only row totals are known, so each is held to {limit}. Join the claims to cap each one exactly."
@@ -77,8 +79,8 @@ def amount_column(stage: Stage, chosen: str | None) -> str:
 
 def _claims(stage: Stage, column: str, count: str | None) -> tuple[Positions, Floats, Floats]:
     """The row, size and number of claims: single ones if they were joined, or else each row's average."""
-    if stage.claims and stage.claims.column == column:
-        return stage.claims.row, stage.claims.amount, np.ones(len(stage.claims.row))
+    if single := stage.claims.get(column):
+        return single.row, single.amount, np.ones(len(single.row))
     totals = stage.data.numbers(column)
     row = np.flatnonzero(np.abs(totals) > 0)
     counts = np.ones(len(row))
@@ -89,5 +91,5 @@ def _claims(stage: Stage, column: str, count: str | None) -> tuple[Positions, Fl
 
 
 def _thresholds(stage: Stage, row: Positions, sizes: Floats, counts: Floats, cap: float | None = None) -> Table:
-    unsealed = (stage.frame[stage.split] != "test").to_numpy()[row] if stage.split else slice(None)
+    unsealed = stage.is_unsealed[row]
     return threshold_table(sizes[unsealed], counts[unsealed], cap=cap)

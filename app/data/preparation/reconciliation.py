@@ -38,6 +38,11 @@ class Reconciliation:
             np.where(rows & (not amount), 0, self.amount),
         )
 
+    def part(self, code: str, label: str, amount: float, treatment: str) -> None:
+        """Some of the amount on the line before."""
+        if amount:
+            self.lines[code] = {"code": code, "line": label, "amount": round(amount, 8), "treatment": treatment}
+
     def leave_out(self, code: str, label: str, rows: Flags) -> None:
         self.account(code, label, rows, "Left out", count=False, amount=False)
 

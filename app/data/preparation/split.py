@@ -10,8 +10,9 @@ from pydantic import Field
 
 from app.data.columns import Positions, level_key
 from app.data.dataset import Dataset, Part
+from app.data.preparation.keys import free_name
 from app.data.preparation.step import NewColumn, OtherTables, Outcome, Stage, Step
-from app.data.preparation.totals import totals_table
+from app.data.preparation.totals import totals_by_group
 from app.errors import InvalidInput, listed, unknown_name
 from app.result import result_of, show
 
@@ -51,8 +52,7 @@ class Split(Step):
 
     @classmethod
     def suggest(cls, stage: Stage, other: Stage | None) -> dict[str, Any]:
-        taken = set(map(level_key, stage.frame.columns))
-        name = next(name for name in ("split", "part", *(f"split_{n}" for n in range(len(taken)))) if name not in taken)
+        name = free_name(stage.frame.columns, "split")
         return {"keep_together": stage.roles.policy_id, "column": stage.roles.date, "name": name}
 
     def apply(self, stage: Stage, others: OtherTables) -> Outcome:
@@ -66,12 +66,10 @@ class Split(Step):
                 f"That makes {'every' if shares[0] else 'no'} row a training row.", "Check the settings."
             )
         column = pd.Series(pd.Categorical.from_codes(part.astype(np.int8), pd.Index(PARTS)))
-        groups = [(name.capitalize(), part == index) for index, name in enumerate(PARTS)]
         sizes = ", ".join(f"{show(share, 'percent')} {name}" for name, share in zip(PARTS, shares, strict=True))
         # Claims by part would give the sealed rows' experience away.
-        report = result_of(
-            f"The rows are {sizes}.", {}, {"parts": totals_table("Parts", stage, groups, outcomes=False)}
-        )
+        table = totals_by_group("Parts", stage, [name.capitalize() for name in PARTS], part, outcomes=False)
+        report = result_of(f"The rows are {sizes}.", {}, {"parts": table})
         return Outcome(replace(stage.with_columns({self.name: column}), split=self.name), report, step)
 
     def _at_random(self, data: Dataset) -> Positions:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import StringConstraints
 
-from app.data.columns import Floats, Positions, level_key
+from app.data.columns import Flags, Floats, Positions, level_key
 from app.data.dataset import Dataset
 from app.data.roles import Roles
 from app.errors import InvalidInput
@@ -25,9 +25,13 @@ NewColumns = Mapping[str, "pd.Series[Any]"]
 class JoinedClaims:
     """The single claims behind a column of totals, so that a later step can cap each one."""
 
-    column: str
     row: Positions
     amount: Floats
+
+    def moved(self, new_row: Positions) -> "JoinedClaims":
+        """Without those whose row is now -1."""
+        row = new_row[self.row]
+        return JoinedClaims(row[row >= 0], self.amount[row >= 0])
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,17 @@ class Stage:
     split: str | None = None
     uncapped: Mapping[str, str] = field(default_factory=dict)
     """For each column of capped amounts, the column that holds them whole. A plan's excess loading comes from these."""
-    claims: JoinedClaims | None = None
+    claims: Mapping[str, JoinedClaims] = field(default_factory=dict)
+    """For each column of amounts that was joined, or made from one that was."""
 
     @cached_property
     def data(self) -> Dataset:
         return Dataset.of(self.frame, split=self.split)
+
+    @property
+    def is_unsealed(self) -> Flags:
+        """The rows whose outcomes a report may show."""
+        return (self.frame[self.split] != "test").to_numpy() if self.split else np.ones(len(self.frame), bool)
 
     def with_columns(self, columns: NewColumns, field: str = "name") -> "Stage":
         """A step never overwrites a column, so a name means the same in every later step and in scoring."""
@@ -60,12 +70,9 @@ class Stage:
 
     def keeping(self, positions: Positions) -> "Stage":
         """Some of the rows, each at most once."""
-        claims = self.claims
-        if claims:
-            new_row = np.full(len(self.frame), -1)
-            new_row[positions] = np.arange(len(positions))
-            kept = new_row[claims.row] >= 0
-            claims = JoinedClaims(claims.column, new_row[claims.row[kept]], claims.amount[kept])
+        new_row = np.full(len(self.frame), -1)
+        new_row[positions] = np.arange(len(positions))
+        claims = {column: each.moved(new_row) for column, each in self.claims.items()}
         return replace(self, frame=self.frame.take(positions).reset_index(drop=True), claims=claims)
 
 

@@ -83,16 +83,18 @@ class TrendAndDevelop(Step):
         factors = self._factors(years)
         factor = np.append(factors, 1)[codes]
 
-        added, uncapped, claims = {self.name: pd.Series(amounts * factor)}, dict(stage.uncapped), stage.claims
+        uncapped, claims = dict(stage.uncapped), dict(stage.claims)
+        sources = {self.name: column}
         if column in uncapped:
             uncapped[self.name] = f"{self.name}_uncapped"
-            added[uncapped[self.name]] = pd.Series(stage.data.numbers(uncapped[column]) * factor)
-        if claims and claims.column == column:
-            claims = JoinedClaims(self.name, claims.row, claims.amount * factor[claims.row])
+            sources[uncapped[self.name]] = uncapped[column]
+        added = {name: pd.Series(stage.data.numbers(source) * factor) for name, source in sources.items()}
+        for name, source in sources.items():
+            if single := stage.claims.get(source):
+                claims[name] = JoinedClaims(single.row, single.amount * factor[single.row])
         made = replace(stage.with_columns(added), uncapped=uncapped, claims=claims)
         made = made.with_roles(**{role: self.name for role, held in stage.roles.assigned().items() if held == column})
-        unsealed = (stage.frame[stage.split] != "test").to_numpy() if stage.split else True
-        before = np.bincount(codes + 1, np.nan_to_num(amounts) * unsealed, len(years) + 1)[1:].astype(float)
+        before = np.bincount(codes + 1, np.nan_to_num(amounts) * stage.is_unsealed, len(years) + 1)[1:].astype(float)
         report = _report(column, years, factors, before, is_split=bool(stage.split))
         return Outcome(made, report, self.replace(column=column, factors=self._given))
 

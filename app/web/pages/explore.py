@@ -1,5 +1,6 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
+from markupsafe import Markup
 
 from app.analyses.analysis import find
 from app.analyses.dataset.catalogue import EXPLORATIONS
@@ -8,7 +9,8 @@ from app.analyses.dataset.quality import QUALITY
 from app.services import datasets
 from app.web.dependencies import Open
 from app.web.pages.analyses import tabs_of, view_of
-from app.web.pages.templating import page
+from app.web.pages.templating import fragment, page
+from app.web.pages.waiting import panel
 
 router = APIRouter(prefix="/explore")
 
@@ -29,13 +31,17 @@ def first_exploration(workspace: Open, id: str) -> Response:
 def exploration_page(workspace: Open, request: Request, id: str, name: str) -> Response:
     analysis, book, query = find(EXPLORATIONS, name), datasets.open_dataset(workspace, id), request.query_params
     result_template = "explore/findings.html" if analysis is QUALITY else "parts/result.html"
+
+    def body() -> Markup:
+        view = view_of(workspace, EXPLORATIONS, analysis, book, f"/datasets/{id}", query, result_template)
+        template = "explore/one_way.html" if analysis is ONE_WAY else "explore/analysis.html"
+        return fragment(template, id=id, book=book, view=view, query=query)
+
     return page(
-        "explore/one_way.html" if analysis is ONE_WAY else "explore/frame.html",
+        "explore/frame.html",
         dataset=datasets.get_dataset(workspace, id),
         datasets=datasets.list_datasets(workspace),
-        book=book,
         current=analysis,
         tabs=tabs_of(EXPLORATIONS, book, f"/explore/{id}", analysis),
-        view=view_of(workspace, EXPLORATIONS, analysis, book, f"/datasets/{id}", query, result_template),
-        query=query,
+        body=body() if book.knows_its_factors else panel(workspace, body),
     )

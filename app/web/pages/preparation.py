@@ -77,7 +77,6 @@ def prepare_page(
             place=place,
             is_new=is_new,
             operators=OPERATOR_WORDS,
-            joined_in=preparation.joined_in(workspace, id),
         )
         if is_new or dataset is not None or column:
             return editor

@@ -94,20 +94,57 @@ def test_every_claim_is_accounted_for():
         "nil": (1, 0),
         "no_amount": (1, 0),
         "negative": (1, -5.5),
-        "joined": (2, 120.35),
+        "netted_in_book": (None, -5.5),
+        "cancelled": (0, 0),
+        "joined": (2, 114.85),
     }
-    assert list(outcome.stage.frame.claim_amount) == [100.35, 20, 0]
-    assert list(outcome.stage.claims.amount) == pytest.approx([100.35, 20])
+    net = np.array([100.35, 20, 0]) * 114.85 / 120.35
+    assert list(outcome.stage.frame.claim_amount) == pytest.approx(net)
+    assert list(outcome.stage.frame.claim_amount_as_booked) == [100.35, 20, -5.5]
+    assert list(outcome.stage.claims["claim_amount"].amount) == pytest.approx(net[:2])
+
+
+def test_recoveries_come_off_their_own_policy_first():
+    claims = stage_of(id=[1, 1, 1, 2, 2, 3, 4], paid=[600, 200, -400, 50_000, -50_000, -100, 600])
+    stage = join(stage_of(id=[1, 2, 3, 4]), claims).stage
+    assert list(stage.frame.claim_count) == [2, 0, 0, 1]
+    assert list(stage.frame.claim_amount) == pytest.approx([360, 0, 0, 540])
+    assert list(stage.claims["claim_amount"].amount) == pytest.approx([270, 90, 540])
+
+
+def test_recoveries_stay_within_their_peril():
+    claims = stage_of(id=[1, 1, 2], paid=[1000, -30, 100], cause=["Injury", "Glass", "Glass"])
+    stage = join(stage_of(id=[1, 2]), claims, peril="cause").stage
+    assert (list(stage.frame.claim_amount_Injury), list(stage.frame.claim_amount_Glass)) == ([1000, 0], [0, 70])
+    assert list(stage.claims["claim_amount_Glass"].amount) == [70]
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2), st.integers(-5, 9)), min_size=1))
+def test_by_default_every_claim_is_positive_and_together_they_cost_the_net_amount(payments):
+    ids, claim, cents = np.array(payments).T
+    claims, options = stage_of(id=ids, claim=claim, paid=cents / 100), {"claim_id": "claim", "identical": "keep"}
+    if cents.sum() <= 0:
+        claims = stage_of(id=[*ids, 4], claim=[*claim, 0], paid=[*cents / 100, 50])
+    frame = join(stage_of(id=range(5)), claims, **options).stage.frame
+    assert frame.claim_amount.sum() == pytest.approx(claims.frame.paid.sum(), abs=1e-6)
+    assert np.sign(frame.claim_amount).equals(np.sign(frame.claim_count))
+
+
+def test_recoveries_beyond_all_cost_are_refused():
+    with pytest.raises(InvalidInput, match="outweigh"):
+        join(stage_of(id=[1, 2]), stage_of(id=[1, 2], paid=[5, -6]))
 
 
 @pytest.mark.parametrize(
     ("choices", "joined"),
     [
-        ({"nil": "count"}, (4, 120.35)),
+        ({"nil": "count"}, (4, 114.85)),
+        ({"negative": "leave_out"}, (2, 120.35)),
         ({"negative": "deduct"}, (2, 114.85)),
         ({"negative": "count"}, (3, 114.85)),
-        ({"identical": "keep"}, (2, 220.45)),
-        ({"end_covered": False}, (1, 20)),
+        ({"identical": "keep"}, (2, 214.95)),
+        ({"end_covered": False}, (1, 14.5)),
     ],
 )
 def test_each_choice_reconciles(choices, joined):
@@ -126,7 +163,7 @@ def test_repeated_policy_keys_never_multiply_claims():
 
 def test_claims_that_are_already_totals_keep_their_counts():
     stage = join(stage_of(id=[1, 2]), stage_of(id=[2], n=[3], paid=[90]), count="n").stage
-    assert (list(stage.frame.claim_count), stage.claims) == ([0, 3], None)
+    assert (list(stage.frame.claim_count), stage.claims) == ([0, 3], {})
 
 
 def test_wrong_keys_are_refused():

@@ -13,7 +13,7 @@ from tests.data.preparation.stages import run, stage_of
 TOTALS = stage_of(
     {"claim_count": "n", "claim_amount": "cost"}, n=[2, 1, 0], cost=[1000, 700, 0], year=[2020, 2021, 2022]
 )
-JOINED = replace(TOTALS, claims=JoinedClaims("cost", np.array([0, 0, 1]), np.array([900.0, 100, 700])))
+JOINED = replace(TOTALS, claims={"cost": JoinedClaims(np.array([0, 0, 1]), np.array([900.0, 100, 700]))})
 
 
 def test_single_claims_are_capped_exactly():
@@ -21,6 +21,12 @@ def test_single_claims_are_capped_exactly():
     assert list(outcome.stage.frame.capped) == [600, 500, 0]
     assert outcome.report.summary == {"excess": 600, "loading": 600 / 1100}
     assert (outcome.stage.roles.claim_amount, outcome.stage.uncapped) == ("capped", {"capped": "cost"})
+
+
+def test_a_higher_cap_replaces_the_first_claim_by_claim():
+    stage = run(CapLargeLosses(cap=500, name="capped"), JOINED).stage
+    stage = run(CapLargeLosses(**CapLargeLosses.suggest(stage, None) | {"cap": 800}), stage).stage
+    assert list(stage.frame[stage.roles.claim_amount]) == [900, 700, 0]
 
 
 def test_row_totals_are_capped_by_their_count_with_a_notice():
