@@ -51,7 +51,17 @@ class CodedColumn:
 
 def type_of(column: "pd.Series[Any] | pd.Index[Any]") -> ColumnType:
     kinds: dict[str, ColumnType] = {"f": "number", "M": "date"}
-    return kinds.get(column.dtype.kind, "text")
+    dtype = column.dtype.categories.dtype if isinstance(column.dtype, pd.CategoricalDtype) else column.dtype
+    return kinds.get(dtype.kind, "text")
+
+
+def is_compact(column: "pd.Series[Any]") -> bool:
+    """Whether it holds numbers or dates as a code for each row."""
+    return column.dtype == "category" and type_of(column) != "text"
+
+
+def expanded(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    return column.astype(column.cat.categories.dtype) if is_compact(column) else column
 
 
 def code_column(column: "pd.Series[Any]") -> CodedColumn:

@@ -7,10 +7,21 @@ import numpy as np
 import pandas as pd
 
 from app import memory
-from app.data.columns import CodedColumn, ColumnType, Flags, Floats, Positions, as_numbers, code_column, type_of
+from app.data.columns import (
+    CodedColumn,
+    ColumnType,
+    Flags,
+    Floats,
+    Positions,
+    as_numbers,
+    code_column,
+    expanded,
+    type_of,
+)
 from app.errors import InvalidInput, unknown_name
 
 T = TypeVar("T")
+_SAMPLE = 4096
 Part = Literal["training", "validation", "test"]
 
 
@@ -64,7 +75,7 @@ class Dataset:
 
     def series(self, name: str) -> "pd.Series[Any]":
         self.require(name)
-        return self.remember(("series", name), lambda: self._load(name))
+        return self.remember(("series", name), lambda: expanded(self._load(name)))
 
     def numbers(self, name: str) -> Floats:
         self.require_numbers(name, or_dates=True)
@@ -73,6 +84,25 @@ class Dataset:
     def coded(self, name: str) -> CodedColumn:
         self.require(name)
         return self.remember(("coded", name), lambda: self._code(name))
+
+    def repeats_itself(self, name: str) -> bool:
+        """Whether the column is worth coding. One with a value for nearly every row is seldom a factor."""
+
+        column = self._load(name)
+        is_cheap = column.dtype == "category" or self.rows <= 16 * _SAMPLE
+        return is_cheap or column.iloc[:: self.rows // _SAMPLE].nunique() <= _SAMPLE / 20
+
+    def compact(self, name: str) -> "pd.Series[Any]":
+        """The column in the least memory: numbers and dates that repeat themselves are categorical too."""
+        column = self._load(name)
+        if column.dtype == "category" or not self.repeats_itself(name):
+            return column
+        coded = self.coded(name)
+        if 4 * coded.size > self.rows:
+            return column
+        codes = coded.codes.astype(np.min_scalar_type(-coded.size))
+        codes[codes == len(coded.values)] = -1
+        return pd.Series(pd.Categorical.from_codes(codes, coded.values, validate=False))
 
     def frame(self, names: Iterable[str] | None = None) -> pd.DataFrame:
         wanted = self.types if names is None else names

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,8 +12,9 @@ from app.frozen import Frozen
 from app.threads import in_parallel
 
 _HISTOGRAM_BARS = 24
-_SAMPLE = 4096
 _LONGEST_ID = 40
+_STRETCH = 1 << 16
+"""Rows at a time, which stay in the processor's cache."""
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -37,19 +37,18 @@ def profile(dataset: Dataset) -> list[ColumnProfile]:
 
 
 def _profile(dataset: Dataset, name: str) -> ColumnProfile:
-    column, column_type = dataset.series(name), dataset.types[name]
-    # Coding a column here readies it for the first fit. One with a value for nearly every row is seldom a factor.
-    is_nearly_unique = dataset.rows > 16 * _SAMPLE and column.iloc[:: dataset.rows // _SAMPLE].nunique() > _SAMPLE / 20
+    column_type, is_nearly_unique = dataset.types[name], not dataset.repeats_itself(name)
     if column_type == "number" and is_nearly_unique:
         figures = _of_many_numbers(dataset.numbers(name))
-    elif isinstance(column.dtype, pd.StringDtype) and is_nearly_unique:
-        texts = pa.chunked_array(column)
+    elif column_type == "text" and is_nearly_unique:
+        texts = pa.chunked_array(dataset.series(name))
         figures = {
             "missing": texts.null_count,
             "distinct": _distinct_texts(texts.drop_null()),
             **pc.min_max(texts).as_py(),
         }
     else:
+        # Coding a column here also readies it for the first fit.
         figures = _of_coded(dataset.coded(name), column_type)
     return ColumnProfile(name=name, type=column_type, **figures)
 
@@ -59,13 +58,15 @@ def _distinct_texts(texts: pa.ChunkedArray) -> int:
     width = -(-(pc.max(pc.binary_length(texts)).as_py() or 0) // 8) * 8
     if not 0 < width <= _LONGEST_ID:
         return len(texts.unique())
-    padded = pc.ascii_rpad(texts, width, "\0").combine_chunks()
-    digests = np.zeros(len(texts), np.uint64)
-    for word in np.frombuffer(padded.buffers()[2], np.uint64, len(texts) * width // 8).reshape(len(texts), -1).T:
-        digests ^= word
-        digests *= _MIXER
-        digests ^= digests >> np.uint64(32)
-        digests *= _MIXER
+    digests, row = np.zeros(len(texts), np.uint64), 0
+    for batch in pa.table([texts], ["text"]).to_batches(_STRETCH):
+        padded, part = pc.ascii_rpad(batch["text"], width, "\0"), digests[row : row + len(batch)]
+        for word in np.frombuffer(padded.buffers()[2], np.uint64, len(part) * width // 8).reshape(-1, width // 8).T:
+            part ^= word
+            part *= _MIXER
+            part ^= part >> np.uint64(32)
+            part *= _MIXER
+        row += len(batch)
     digests.sort()
     return 1 + int(np.count_nonzero(digests[1:] != digests[:-1]))
 
@@ -85,7 +86,8 @@ def _of_many_numbers(numbers: Floats) -> dict[str, Any]:
 
 
 def _of_coded(coded: CodedColumn, column_type: ColumnType) -> dict[str, Any]:
-    counts = np.bincount(coded.codes, minlength=coded.size)
+    stretches = np.array_split(coded.codes, 1 + len(coded.codes) // max(_STRETCH, 16 * coded.size))
+    counts = np.sum([np.bincount(codes, minlength=coded.size) for codes in stretches], axis=0)
     present = np.flatnonzero(counts[:-1])
     figures: dict[str, Any] = {"missing": counts[-1], "distinct": len(present)}
     if not len(present):

@@ -39,8 +39,12 @@ def store_frame(
     folder = workspace.datasets.folder(id)
     dataset = Dataset.of(frame, id=id, split=details.get("split"))
     with folder.removed_on_failure():
-        tasks: list[Callable[[], Any]] = [lambda: profile(dataset), lambda: folder.write_table(frame)]
-        columns, content_hash = in_parallel(lambda task: task(), tasks)
+        compact = dict(zip(dataset.types, in_parallel(dataset.compact, dataset.types), strict=True))
+        tasks: list[Callable[[], Any]] = [
+            lambda: folder.write_table(pd.DataFrame(compact, copy=False)),
+            lambda: profile(dataset),
+        ]
+        content_hash, columns = in_parallel(lambda task: task(), tasks)
         # Arrow would keep the memory of the reading for itself, and the fit that comes next needs it.
         pa.default_memory_pool().release_unused()
         record = DatasetRecord(

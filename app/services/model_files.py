@@ -29,7 +29,7 @@ def fit_file(data: Path, spec_file: Path) -> tuple[ModelOnData, list[Notice]]:
     except ValidationError as error:
         raise invalid_fields(error) from None
     reading = read_file(data)
-    dataset = Dataset.of(reading.frame)
+    dataset = Dataset.of(reading.compact)
     return ModelOnData(fit_model(dataset, spec), dataset), reading.notices
 
 

@@ -120,7 +120,7 @@ def receive_rows(
     if not all(name.strip() and name.isprintable() for name in names):
         raise InvalidInput("A column's name is blank or cannot be printed.", "Name every column.", field="rows")
     reading = read_rows(rows, types, every_column=True)
-    return datasets.store_frame(workspace, new_id(), name, reading.frame, {"notices": reading.notices})
+    return datasets.store_frame(workspace, new_id(), name, reading.compact, {"notices": reading.notices})
 
 
 def open_sample(workspace: Workspace) -> DatasetRecord:
@@ -153,14 +153,14 @@ def _read(
     folder.write_upload(upload.replace(sheets=reading.sheets, members=reading.members))
     name = re.sub(rf"(\.({'|'.join(DATA_SUFFIXES)}))+$", "", upload.file_name, flags=re.I).strip() or "Dataset"
     # Roles that were only proposed are proposed again, now that the columns may be better typed.
-    roles = _roles_that_fit(old.roles, Dataset.of(reading.frame)) if old and old.roles_confirmed else None
+    roles = _roles_that_fit(old.roles, Dataset.of(reading.compact)) if old and old.roles_confirmed else None
     details = {
         "file_name": upload.file_name,
         "read_with": reading.assumed,
         "notices": reading.notices,
         "roles_confirmed": old is not None and roles == old.roles,
     }
-    return datasets.store_frame(workspace, folder.path.name, old.name if old else name, reading.frame, details, roles)
+    return datasets.store_frame(workspace, folder.path.name, old.name if old else name, reading.compact, details, roles)
 
 
 def _read_copy(

@@ -146,7 +146,7 @@ def _read_for(rater: Rater, path: Path, limits: Limits | None) -> Reading:
         path, ReadOptions(types=types | {found: types[name] for found, name in renamed.items()}), limits
     )
     unreadable = {renamed.get(name, name): rows for name, rows in reading.unreadable.items()}
-    return replace(reading, frame=reading.frame.rename(columns=renamed), unreadable=unreadable)
+    return replace(reading, compact=reading.compact.rename(columns=renamed), unreadable=unreadable)
 
 
 def _score(

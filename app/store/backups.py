@@ -19,7 +19,7 @@ from app.frozen import Frozen
 from app.settings import Settings
 from app.store import database
 from app.store.data_folder import DataFolder
-from app.store.dataset_files import DatasetFolder, durable, save_listing
+from app.store.dataset_files import TABLE, DatasetFolder, durable, save_listing
 from app.store.schema import DatasetRow
 from app.store.table_copies import copy_in, copy_out, tables_of
 
@@ -99,7 +99,7 @@ def _write(engine: Engine, folder: DataFolder, target: ZipFile) -> Manifest | No
     with engine.connect() as connection:
         if not ids <= set(connection.scalars(select(DatasetRow.id))):
             return None
-    if lost := [id for id, names in copied.items() if "table.parquet" not in names]:
+    if lost := [id for id, names in copied.items() if TABLE not in names]:
         cause = f"The files of the dataset '{lost[0]}' are missing from {folder.datasets}."
         raise InvalidInput(cause, "Check --data-dir, or delete that dataset.")
     manifest = Manifest(

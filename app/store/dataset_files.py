@@ -1,23 +1,22 @@
-"""A dataset's folder: its table as Parquet, and the file that it was read from."""
+"""A dataset's folder: its table, and the file that it was read from."""
 
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from app.data.reading.options import ReadOptions
 from app.errors import NotFound
 from app.frozen import Frozen
+from app.store import table_file
 
-_SAMPLE = 4096
+TABLE = "table.arrow"
 UNSETTLED = "unsettled"
 """An empty file that marks a folder as being made or deleted. No other folder is ever swept away."""
 
@@ -38,7 +37,7 @@ class DatasetFolder:
         self.path = path
         self.original = path / "original"
         self._upload = path / "upload.json"
-        self._table = path / "table.parquet"
+        self._table = path / TABLE
         self.mark = path / UNSETTLED
 
     @contextmanager
@@ -60,7 +59,8 @@ class DatasetFolder:
     @contextmanager
     def saving_original(self) -> Iterator[None]:
         """The wait for the disk passes while the file is being read."""
-        with self.original.open("r+b") as file, _saving(file):
+        with self.original.open("r+b") as file, _saving(file) as save:
+            save()
             yield
 
     def write_upload(self, upload: Upload) -> None:
@@ -75,28 +75,11 @@ class DatasetFolder:
 
     def write_table(self, frame: pd.DataFrame) -> str:
         """Returns the SHA-256 of the file."""
-        table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-        # A column that is declared full is written without a flag for each row.
-        fields = [each.with_nullable(table[each.name].null_count > 0) for each in table.schema]
-        table = pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
-        sample = frame.iloc[:: max(1, len(frame) // _SAMPLE)]
-        repeating = [
-            name
-            for name, values in sample.items()
-            if values.dtype == "category" or values.dtype.kind == "M" or values.nunique() < len(values) / 4
-        ]
-        with durable(self._table) as target:
-            # Dictionaries do nearly all the shrinking. Compression would double the time for little more.
-            pq.write_table(
-                table,
-                target,
-                use_dictionary=repeating,
-                compression="none",
-                write_batch_size=1 << 14,
-                write_statistics=False,
-            )
-            target.flush()
-            with self._table.open("rb") as written, _saving(target):
+        with self._table.open("wb") as target, _saving(target) as save_so_far:
+            for _ in table_file.write_batches(target, frame):
+                save_so_far()
+            save_so_far()
+            with self._table.open("rb") as written:
                 return hashlib.file_digest(written, "sha256").hexdigest()
 
     def files(self) -> list[Path]:
@@ -113,14 +96,10 @@ class DatasetFolder:
                 shutil.copyfileobj(source, target, 1 << 20)
 
     def read_column(self, position: int) -> "pd.Series[Any]":
-        # By position: Parquet takes a dot in a name for a nested field.
-        with self._open() as file:
-            return _series(file.reader.read_column(position))
+        return table_file.read_column(self._table, position)
 
     def read_head(self, rows: int) -> pd.DataFrame:
-        with self._open() as file:
-            batch = next(file.iter_batches(rows))
-        return pd.DataFrame({name: _series(batch[name]) for name in batch.column_names})
+        return table_file.read_head(self._table).head(rows)
 
     def remove(self) -> None:
         # The mark goes last, so that a removal cut short is swept up.
@@ -128,19 +107,6 @@ class DatasetFolder:
             for file in self.files():
                 file.unlink()
         shutil.rmtree(self.path, ignore_errors=True)
-
-    def _open(self) -> pq.ParquetFile:
-        try:
-            return pq.ParquetFile(self._table)
-        except FileNotFoundError:
-            raise NotFound("The dataset's file is gone.", "It may have just been deleted.") from None
-
-
-def _series(column: Any) -> "pd.Series[Any]":
-    series: pd.Series[Any] = (
-        column.cast(pa.timestamp("s")) if pa.types.is_timestamp(column.type) else column
-    ).to_pandas()
-    return series
 
 
 def save_listing(folder: Path) -> None:
@@ -162,8 +128,15 @@ def durable(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _saving(file: BinaryIO) -> Iterator[None]:
+def _saving(file: BinaryIO) -> Iterator[Callable[[], None]]:
+    """Gives a way to start saving what has been written. The disk is waited for only at the end."""
+    saves: list[Future[None]] = []
+
+    def start_saving() -> None:
+        file.flush()
+        saves.append(waiter.submit(os.fsync, file.fileno()))
+
     with ThreadPoolExecutor(1) as waiter:
-        saved = waiter.submit(os.fsync, file.fileno())
-        yield
-        saved.result()
+        yield start_saving
+        for save in saves:
+            save.result()

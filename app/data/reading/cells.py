@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from app.data.columns import Flags, Positions
+from app.data.columns import Codes, Flags, Positions
 
 Value = TypeVar("Value", bound=np.generic)
 
@@ -21,20 +22,22 @@ _EMPTY = pa.scalar("")
 
 @dataclass(frozen=True)
 class Cells:
-    written: pa.Array
+    written: pa.Array | pa.ChunkedArray
     """The distinct cells as they stand; or every row's, where nearly all differ."""
-    values: pa.Array
+    values: pa.Array | pa.ChunkedArray
     """The same without outer spaces, and null where empty."""
-    codes: NDArray[np.int32] | None
+    codes: Codes | None
     """Each row's position in `values`; None where there is a value for each row."""
 
     @staticmethod
     def of(column: pa.ChunkedArray) -> "Cells":
-        if not pa.types.is_dictionary(column.type) and (len(column) < 2 or _nearly_all_distinct(column)):
-            written, codes = column.cast(pa.large_string()).combine_chunks(), None
+        if pa.types.is_dictionary(column.type):
+            written, codes = _under_one_dictionary(column)
+        elif len(column) < 2 or _nearly_all_distinct(column):
+            written, codes = column, None
         else:
-            encoded = column.dictionary_encode(null_encoding="encode" if column.null_count else "mask").combine_chunks()
-            written, codes = encoded.dictionary.cast(pa.large_string()), encoded.indices.to_numpy()
+            coded = encoded(column)
+            written, codes = coded.dictionary, coded.indices.to_numpy().view(np.uint32)
         return Cells(written, trimmed(written), codes)
 
     def by_row(self, by_value: NDArray[Value]) -> NDArray[Value]:
@@ -45,6 +48,13 @@ class Cells:
         # Twice as quick as NumPy, which widens and checks every code first.
         taken = pc.take(by_value.view(f"u{by_value.itemsize}"), self.codes, boundscheck=False)
         return np.frombuffer(taken.buffers()[1], by_value.dtype, len(taken))
+
+    def column(self, by_value: NDArray[Any]) -> Any:
+        """Numbers or dates for every row. A long column that repeats itself stays coded, in far less memory."""
+        if self.codes is None or len(self.codes) < max(_SAMPLE, 20 * len(by_value)):
+            return self.by_row(by_value)
+        coded = pd.Categorical(by_value)
+        return pd.Categorical.from_codes(self.by_row(coded.codes), dtype=coded.dtype, validate=False)
 
     def count(self, chosen: Flags) -> int:
         return int(np.count_nonzero(self.by_row(chosen))) if chosen.any() else 0
@@ -67,9 +77,19 @@ def uncoded(column: Any) -> Any:
     return column.cast(pa.string()) if column.type == CODED_CELLS else column
 
 
+def chunks_of(cells: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
+    return list(getattr(cells, "chunks", [cells]))
+
+
+def encoded(cells: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    """Null is a value like any other."""
+    whole = pa.chunked_array(chunks_of(cells), cells.type)
+    return whole.dictionary_encode(null_encoding="encode" if cells.null_count else "mask").combine_chunks()
+
+
 def lowest_byte(cells: pa.Array | pa.ChunkedArray) -> int:
     """Negative beyond ASCII, and lower still perhaps for a slice. A quick way to rule out spaces and line breaks."""
-    buffers = [chunk.buffers()[2] for chunk in getattr(cells, "chunks", [cells])]
+    buffers = [chunk.buffers()[2] for chunk in chunks_of(cells)]
     return min((int(np.frombuffer(buffer, np.int8).min()) for buffer in buffers if buffer), default=127)
 
 
@@ -89,6 +109,18 @@ def flags(answers: pa.Array) -> Flags:
 
 def matching(values: pa.Array, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(values, pattern))
+
+
+def _under_one_dictionary(column: pa.ChunkedArray) -> tuple[pa.Array, Codes]:
+    """Arrow's own way keeps four bytes a row, where one is usually enough."""
+    listed = pa.chunked_array([chunk.dictionary for chunk in column.chunks], column.type.value_type)
+    merged = encoded(listed)
+    recoding = merged.indices.to_numpy().astype(np.min_scalar_type(len(merged.dictionary)))
+    codes, row = np.empty(len(column), recoding.dtype), 0
+    for chunk in column.chunks:
+        recoding.take(chunk.indices.to_numpy(), out=codes[row : row + len(chunk)], mode="clip")
+        recoding, row = recoding[len(chunk.dictionary) :], row + len(chunk)
+    return merged.dictionary, codes
 
 
 def _nearly_all_distinct(column: pa.ChunkedArray) -> bool:

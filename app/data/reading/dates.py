@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.data.columns import Flags, Floats
-from app.data.reading.cells import Cells, flags, matching
+from app.data.reading.cells import Cells, encoded, flags, matching
 from app.data.reading.numbers import DASH, is_missing_word
 from app.data.reading.options import DateOrder
 
@@ -63,7 +63,7 @@ class Dates:
         shaped = matching(cells.values, _ANY_SHAPE)
         if not shaped.any():
             return None
-        spellings = pc.replace_substring_regex(cells.values.filter(shaped), _TIME, "").dictionary_encode()
+        spellings = encoded(pc.replace_substring_regex(cells.values.filter(shaped), _TIME, ""))
         texts = spellings.dictionary.to_pylist()
         orders: list[DateOrder] = [given] if given else ["day_first", "month_first"]
         by_order: dict[DateOrder, Days] = {}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.data.columns import level_key
-from app.data.reading.cells import Cells, lowest_byte
+from app.data.reading.cells import Cells, chunks_of, encoded, lowest_byte
 from app.errors import listed
 from app.result import Notice
 
@@ -31,22 +31,28 @@ def _is_ascii(values: pa.Array) -> bool:
     return lowest_byte(values) >= 0
 
 
+def _is_in_one_case(values: pa.Array | pa.ChunkedArray) -> bool:
+    chunks = chunks_of(values)
+    return any(all(cased(chunk).equals(chunk) for chunk in chunks) for cased in (pc.ascii_upper, pc.ascii_lower))
+
+
 def _one_spelling(name: str, cells: Cells) -> tuple[pa.Array, list[Notice]]:
     """Each value as the commonest spelling of its level."""
     values = cells.values
     if _is_ascii(values):
         # Ids are in one case, which spares hashing millions of them.
-        if pc.ascii_upper(values).equals(values) or (keys := pc.ascii_lower(values)).equals(values):
+        if _is_in_one_case(values):
             return values, []
+        keys = pc.ascii_lower(values)
     else:
         # An accent stored after its letter, or a no-break space, would make two levels that look the same.
         composed = [text and unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in values.to_pylist()]
         values = pa.array(composed, pa.large_string())
         keys = pa.array([text and level_key(text) for text in composed], pa.large_string())
-    levels = keys.dictionary_encode(null_encoding="encode")
+    levels = encoded(keys)
     if len(levels.dictionary) == len(values):
         return values, []
-    spellings = values.dictionary_encode(null_encoding="encode")
+    spellings = encoded(values)
     level, spelling = levels.indices.to_numpy(), spellings.indices.to_numpy()
     uses = np.bincount(cells.by_row(spelling))[spelling]
     commonest_first = np.lexsort((-uses, level))

@@ -120,7 +120,8 @@ class Numbers:
         if self.plain:
             return
         text = self.cells.values.filter(self.good & (self.values != 0))
-        units = pc.extract_regex(text.filter(matching(text, f"%|{CURRENCY}")), f"(?P<unit>%|{CURRENCY})").field(0)
+        marked = text.filter(matching(text, f"%|{CURRENCY}"))
+        units = pc.struct_field(pc.extract_regex(marked, f"(?P<unit>%|{CURRENCY})"), "unit")
         found = sorted(units.unique().to_pylist())
         if len(found) > 1:
             message = f"'{name}' mixes {' and '.join(found)}, and nothing is converted. Put it in one unit in the file."

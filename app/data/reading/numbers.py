@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.data.columns import Flags, Floats
-from app.data.reading.cells import flags, matching
+from app.data.reading.cells import chunks_of, flags, matching
 from app.data.reading.options import DecimalMark
 
 LARGEST_EXACT = 2**53
@@ -72,7 +72,7 @@ def _dressed(mark: DecimalMark) -> str:
 def _undress(values: pa.Array, mark: DecimalMark) -> Floats:
     bare = pc.replace_substring_regex(values, rf"{CURRENCY}|{_SPACE}|['’%{',' if mark == '.' else '.'}]", "")
     digits = pc.utf8_trim(bare, "()+-−–")
-    numbers = _cast(digits, mark).copy()
+    numbers = _cast(digits, mark)
     percent = flags(pc.match_substring(values, "%"))
     if percent.any():
         numbers[percent] /= 100
@@ -83,11 +83,15 @@ def _undress(values: pa.Array, mark: DecimalMark) -> Floats:
 
 
 def _cast(values: pa.Array, mark: DecimalMark) -> Floats:
-    pointed = values if mark == "." else pc.replace_substring(values, ",", ".")
-    return np.asarray(pointed.cast(pa.float64()).to_numpy(zero_copy_only=False), dtype=np.float64)
+    numbers, row = np.empty(len(values)), 0
+    for chunk in chunks_of(values):
+        pointed = chunk if mark == "." else pc.replace_substring(chunk, ",", ".")
+        numbers[row : row + len(chunk)] = pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        row += len(chunk)
+    return numbers
 
 
 def _finite(numbers: Floats) -> Floats:
-    tidy = numbers + 0.0  # Adding zero turns -0 into 0.
-    tidy[np.isinf(tidy)] = np.nan
-    return tidy
+    numbers += 0.0  # Adding zero turns -0 into 0.
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers

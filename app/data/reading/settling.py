@@ -75,7 +75,7 @@ def settle_numbers(name: str, numbers: Numbers, marks: set[DecimalMark], options
     if name not in options.types and (dates := dates_in_numbers(name, numbers.values)):
         values, kind = dates[0], "date"
         notices.append(dates[1])
-    typed = with_unreadable(name, cells, cells.by_row(values), cells.rows(unread), kind, notices)
+    typed = with_unreadable(name, cells, cells.column(values), cells.rows(unread), kind, notices)
     return Typed(
         typed.values, typed.notices, typed.unreadable, numbers.mark if numbers.proven or doubtful.any() else None
     )
@@ -100,14 +100,14 @@ def settle_dates(name: str, dates: Dates, orders: set[DateOrder], options: ReadO
         notices.append(Notice(code="two_digit_years", message=message))
     if name in options.types and (dates.filled & ~dates.good).any():
         days = np.where(dates.good, days, _numbers_as_days(parse_numbers(cells.values, options.decimal or ".")))
-    typed = with_unreadable(name, cells, cells.by_row(days), cells.rows(dates.filled & np.isnat(days)), "date", notices)
+    typed = with_unreadable(name, cells, cells.column(days), cells.rows(dates.filled & np.isnat(days)), "date", notices)
     return Typed(typed.values, typed.notices, typed.unreadable, order=order)
 
 
 def forced_serials(name: str, cells: Cells, options: ReadOptions) -> Typed:
     days = _numbers_as_days(Numbers.of(cells, options.decimal).values)
     return with_unreadable(
-        name, cells, cells.by_row(days), cells.rows(filled_cells(cells) & np.isnat(days)), "date", []
+        name, cells, cells.column(days), cells.rows(filled_cells(cells) & np.isnat(days)), "date", []
     )
 
 

@@ -25,13 +25,17 @@ _Examined = Typed | Numbers | Dates
 
 
 def read_grid(grid: Grid, rows: int | None = None) -> Reading:
+    """Uses the grid up."""
     options = grid.options
     rows = len(grid.columns[0]) if rows is None else rows
 
     def each(work: Any, items: Any) -> list[Any]:
         return in_parallel(work, items) if rows > _ROWS_WORTH_THREADS else list(map(work, items))
 
-    examined = each(lambda pair: _examine(pair[0], pair[1], options), zip(grid.names, grid.columns, strict=True))
+    # Each column's cells are let go as soon as it has been examined.
+    waiting = dict(zip(grid.names, grid.columns, strict=True))
+    grid.columns.clear()
+    examined = each(lambda name: _examine(name, waiting.pop(name), options), grid.names)
     marks = {column.mark for column in examined if isinstance(column, Numbers) and column.proven}
     orders = {order for column in examined if isinstance(column, Dates) for order in column.orders_shown()}
 
@@ -45,7 +49,7 @@ def read_grid(grid: Grid, rows: int | None = None) -> Reading:
     marks_used = {column.mark for column in typed.values() if column.mark}
     orders_used = {column.order for column in typed.values() if column.order}
     return Reading(
-        frame=pd.DataFrame({name: column.values for name, column in typed.items()}, pd.RangeIndex(rows), copy=False),
+        compact=pd.DataFrame({name: column.values for name, column in typed.items()}, pd.RangeIndex(rows), copy=False),
         # Where columns disagree there is no one answer, and working it out again gives the same.
         assumed=options.replace(
             decimal=options.decimal or (marks_used.pop() if len(marks_used) == 1 else None),
@@ -77,7 +81,7 @@ def _infer(name: str, cells: Cells, options: ReadOptions) -> _Examined:
         return Numbers.of(cells, options.decimal)
     if cells.codes is None and len(cells.values) > _SAMPLE:
         # Spares trying every spelling of numbers and dates on millions of ids.
-        sample = Cells.of(pa.chunked_array([cells.values[:: len(cells.values) // _SAMPLE]]))
+        sample = Cells.of(_sample(cells.values))
         if not Numbers.of(sample, options.decimal).good.any():
             dates = Dates.of(sample, options.date_order) and Dates.of(cells, options.date_order)
             return _dates_or_text(name, cells, dates)
@@ -93,6 +97,12 @@ def _infer(name: str, cells: Cells, options: ReadOptions) -> _Examined:
     if not are_few(bad, good) or numbers.are_lettered_codes():
         return as_text(name, cells, left_as_text(name, cells, numbers.bad, "number"))
     return numbers
+
+
+def _sample(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    # Chunk by chunk, or Arrow would first copy them all into one.
+    step = len(values) // _SAMPLE
+    return pa.chunked_array([chunk[::step] for chunk in values.chunks])
 
 
 def _dates_or_text(name: str, cells: Cells, dates: Dates | None) -> _Examined:
