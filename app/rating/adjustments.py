@@ -1,18 +1,21 @@
 """The ways in which an actuary adjusts a plan. Each comes to a patch of plain numbers."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, Literal, get_args
+from math import isclose
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
 from scipy import optimize
 
-from app.data.columns import MISSING, Floats
+from app.data.columns import MISSING, Flags, Floats
 from app.errors import InvalidInput, invalid_fields, listed, unknown_name
 from app.frozen import Frozen
-from app.rating.book import scale_to_reach
+from app.rating.current import current_relativities
+from app.rating.limits import ChangeLimits
 from app.rating.on_book import PlanOnBook
 from app.rating.plan import Patch, TablePatch
+from app.rating.rerating import Rerating
 from app.rating.tables import RateTable
 from app.rating.tariff import Pricing, Tariff
 from app.result import show
@@ -43,6 +46,15 @@ class _TableAdjustment(_Adjustment):
     @abstractmethod
     def adjust(self, values: Floats, table: RateTable, subject: PlanOnBook) -> tuple[Floats, str]: ...
 
+    def _current(self, values: Floats, subject: PlanOnBook) -> Floats:
+        """Where the current plan says nothing, the level stays as it is."""
+        placed = subject.plan.tariff.table_named(self.table)
+        current = current_relativities(subject, placed) * values[placed.table.base]
+        if np.isnan(current).all():
+            cause = f"The current plan gives no relativities for '{self.table}'."
+            raise InvalidInput(cause, "Override them.", field="table")
+        return np.where(np.isnan(current), values, current)
+
 
 class Override(_TableAdjustment):
     kind: Literal["override"] = "override"
@@ -66,14 +78,14 @@ class Smooth(_TableAdjustment):
     strength: float = Field(default=1.0, gt=0, le=1e6)
 
     def adjust(self, values: Floats, table: RateTable, subject: PlanOnBook) -> tuple[Floats, str]:
-        count, weight = _ordered_levels(table, subject)
-        if count < 3 or count > 1000:
+        ordered, weight = _ordered_levels(table, subject)
+        if not 3 <= len(weight) <= 1000:
             raise InvalidInput("Smoothing needs between 3 and 1,000 levels in order.", field="table")
-        bends = np.diff(np.eye(count), 2, axis=0)
+        bends = np.diff(np.eye(len(weight)), 2, axis=0)
         smooth = np.exp(
-            np.linalg.solve(np.diag(weight) + self.strength * bends.T @ bends, weight * np.log(values[:count]))
+            np.linalg.solve(np.diag(weight) + self.strength * bends.T @ bends, weight * np.log(values[ordered]))
         )
-        values[:count] = smooth * (weight @ values[:count]) / (weight @ smooth)
+        values[ordered] = smooth * (weight @ values[ordered]) / (weight @ smooth)
         return values, f"smoothed with strength {self.strength:g}"
 
 
@@ -84,11 +96,28 @@ class Monotone(_TableAdjustment):
     direction: Literal["increasing", "decreasing"]
 
     def adjust(self, values: Floats, table: RateTable, subject: PlanOnBook) -> tuple[Floats, str]:
-        count, weight = _ordered_levels(table, subject)
-        values[:count] = optimize.isotonic_regression(
-            values[:count], weights=weight, increasing=self.direction == "increasing"
-        ).x
+        ordered, weight = _ordered_levels(table, subject)
+        is_rising = self.direction == "increasing"
+        values[ordered] = optimize.isotonic_regression(values[ordered], weights=weight, increasing=is_rising).x
         return values, f"made {self.direction}"
+
+
+class Flatten(_TableAdjustment):
+    """Gives a run of levels their exposure-weighted average, as for the thin end of a curve."""
+
+    kind: Literal["flatten"] = "flatten"
+    first: str
+    last: str
+
+    def adjust(self, values: Floats, table: RateTable, subject: PlanOnBook) -> tuple[Floats, str]:
+        ordered, weight = _ordered_levels(table, subject)
+        first, last = sorted(map(table.find, (self.first, self.last)))
+        places = np.flatnonzero(ordered)
+        run = (places >= first) & (places <= last)
+        if run.sum() < 2:
+            raise InvalidInput("Flattening needs two or more levels.", "Choose different ends.", field="last")
+        values[places[run]] = average = np.average(values[places[run]], weights=weight[run])
+        return values, f"flattened {table.labels[first]} to {table.labels[last]} at {average:.3f}"
 
 
 class CapMove(_TableAdjustment):
@@ -98,7 +127,7 @@ class CapMove(_TableAdjustment):
     most: float = Field(ge=0, lt=1)
 
     def adjust(self, values: Floats, table: RateTable, subject: PlanOnBook) -> tuple[Floats, str]:
-        current = _current(values, table, subject)
+        current = self._current(values, subject)
         return np.clip(
             values, current * (1 - self.most), current * (1 + self.most)
         ), f"kept within {self.most * 100:g}% of current"
@@ -111,7 +140,7 @@ class Blend(_TableAdjustment):
     full_credibility_claims: PositiveFloat = 1082
 
     def adjust(self, values: Floats, table: RateTable, subject: PlanOnBook) -> tuple[Floats, str]:
-        grouping, current = table.grouping(subject.data), _current(values, table, subject)
+        grouping, current = table.grouping(subject.data), self._current(values, subject)
         exposure, claims = grouping.totals(subject.book.exposure, subject.book.claims)
         credibility = np.sqrt(np.clip(claims / self.full_credibility_claims, 0, 1))
         # Both sets are first put on the same average, so that the answer does not depend on which level is the base.
@@ -174,6 +203,8 @@ class SetPricing(_Adjustment):
             new = old.replace(**self.changes)
         except ValidationError as error:
             raise invalid_fields(error) from None
+        # A form sends back the values that it showed, to twelve figures.
+        new = new.replace(**{name: was for name, was in old if _is_same(was, getattr(new, name))})
         if new.trend != old.trend and new.trend_source == old.trend_source:
             new = new.replace(trend_source=self.reason[:500])
         changed = [name for name, value in new if value != getattr(old, name) and name != "trend_source"]
@@ -194,56 +225,66 @@ class Balance(_Adjustment):
     """The overall change wanted, such as 0.05."""
 
     def settle(self, subject: PlanOnBook) -> tuple[Patch, str]:
-        tariff, cost = subject.plan.tariff, subject.loss_cost
+        limits = subject.plan.limits if self.to == "current" else ChangeLimits()
         if self.to == "losses":
+            cost = subject.loss_cost
             actual, modelled = subject.book.losses[~np.isnan(cost)].sum(), subject.total(cost)
             if actual <= 0 or modelled <= 0:
                 raise InvalidInput(
                     "The book has no losses to balance to.", "Check its columns on the overview.", field="to"
                 )
-            scale, aim = actual * (1 + self.change) / modelled, "the book's actual losses"
+            scale, aim = actual * (1 + self.change) / modelled, f"the book's actual {subject.book.columns.losses_name}"
         else:
-            current = subject.required_current().rates
-            both = ~np.isnan(cost + current)
-            cost, exposure = cost[both], subject.book.exposure[both]
-            target = float(current[both] @ exposure) * (1 + self.change)
-            scale = scale_to_reach(lambda scale: float(tariff.pricing.premium(cost * scale) @ exposure), target)
-            aim = "the current premium"
-        by = f" {show(self.change, 'change')}" if self.change else ""
-        return _scaled(tariff, scale), f"Balanced to {aim}{by}: base rate × {scale:.4f}"
+            pair = Rerating(subject, subject.required_current())
+            scale, aim = pair.scale_for(pair.before.sum() * (1 + self.change), limits), "the current premium"
+        by = f" {show(self.change, 'change')}" * bool(self.change) + f", within {limits.in_words}" * limits.are_set
+        return _scaled(subject.plan.tariff, scale, limits), f"Balanced to {aim}{by}: base rate × {scale:.4f}"
 
 
-def _scaled(tariff: Tariff, scale: float) -> Patch:
-    return Patch(base_rates={place: peril.base_rate * scale for place, peril in enumerate(tariff.perils)})
+class SetLimits(ChangeLimits, _Adjustment):
+    """A cap and a floor on each policy's change from the current plan. They reach renewals, and not quotes."""
+
+    kind: Literal["limits"] = "limits"
+    rebalance: bool = False
+    """Also moves the base rate, for quotes too, so that renewals still reach the plan's total."""
+
+    def settle(self, subject: PlanOnBook) -> tuple[Patch, str]:
+        if not self.are_set and not subject.plan.limits.are_set:
+            raise InvalidInput("Nothing would change.", "Give a cap or a floor.", field="cap")
+        words = f"Held renewals within {self.in_words}" if self.are_set else "Removed the cap and floor"
+        if not self.rebalance:
+            if self.are_set:
+                subject.required_current()
+            return Patch(limits=self.limits), words
+        pair = Rerating(subject, subject.required_current())
+        scale = pair.scale_for(pair.intended_total, self.limits)
+        patch = _scaled(subject.plan.tariff, scale, self.limits).replace(limits=self.limits)
+        return patch, f"{words}, and restored the total: base rate × {scale:.4f}"
 
 
-def _ordered_levels(table: RateTable, subject: PlanOnBook) -> tuple[int, Floats]:
-    """How many levels are in order, which leaves out the missing one, and their exposure over its average."""
+def _is_same(old: object, new: object) -> bool:
+    return isinstance(old, float) and isinstance(new, float) and isclose(old, new, rel_tol=1e-11)
+
+
+def _scaled(tariff: Tariff, scale: float, within: ChangeLimits) -> Patch:
+    base_rates = {place: peril.base_rate * scale for place, peril in enumerate(tariff.perils)}
+    return Patch(base_rates=base_rates, solved_within=within)
+
+
+def _ordered_levels(table: RateTable, subject: PlanOnBook) -> tuple[Flags, Floats]:
+    """Which levels are in order, which leaves out the missing one, and their exposure over its average."""
     if len(table.axes) > 1:
         raise InvalidInput(
             f"'{table.name}' has two columns, so its cells have no one order.", "Override them.", field="table"
         )
-    count = len(table.relativities) - (table.labels[-1] == MISSING)
-    exposure = (
-        table.grouping(subject.data).total(subject.book.exposure)[:count] if subject.known_book else np.ones(count)
-    )
-    return count, exposure / (exposure.mean() or 1) + 1e-6
-
-
-def _current(values: Floats, table: RateTable, subject: PlanOnBook) -> Floats:
-    """Where the current plan says nothing, the level stays as it is."""
-    current = subject.current_relativities(table) * values[table.base]
-    if np.isnan(current).all():
-        raise InvalidInput(
-            f"The current plan gives no relativities for '{table.name}'.", "Override them.", field="table"
-        )
-    return np.where(np.isnan(current), values, current)
+    ordered = np.array([label != MISSING for label in table.labels])
+    exposure = (table.grouping(subject.data).total(subject.book.exposure) if subject.known_book else 1.0 * ordered)[
+        ordered
+    ]
+    return ordered, exposure / (exposure.mean() or 1) + 1e-6
 
 
 Adjustment = Annotated[
-    Override | Smooth | Monotone | CapMove | Blend | Fallback | SetPeril | SetPricing | Balance,
+    Override | Smooth | Monotone | Flatten | CapMove | Blend | Fallback | SetPeril | SetPricing | Balance | SetLimits,
     Field(discriminator="kind"),
 ]
-ADJUSTMENT_KINDS: dict[str, type[Frozen]] = {
-    kind.model_fields["kind"].default: kind for kind in get_args(get_args(Adjustment)[0])
-}

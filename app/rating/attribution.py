@@ -7,6 +7,7 @@ import numpy as np
 
 from app.data.columns import Floats
 from app.data.dataset import Dataset
+from app.rating.current import current_relativities
 from app.rating.on_book import PlanOnBook
 from app.rating.rerating import Rerating
 from app.rating.tables import RateTable
@@ -45,12 +46,10 @@ class Side:
             self._base_rates = np.array([peril.base_rate * (1 + peril.large_loss_loading) for peril in perils])
         elif isinstance(other.plan.selected, Tariff):
             beside = replace(other, current=plan)
-            one_way = {
-                each.table.columns: each.table for each in other.plan.selected.tables() if len(each.table.axes) == 1
-            }
-            for table in one_way.values():
-                implied = np.nan_to_num(beside.current_relativities(table), nan=1.0)
-                self.tables.append(table.replace(relativities=tuple(implied.tolist()), fallback=1.0))
+            one_way = {each.table.columns: each for each in other.plan.selected.tables() if len(each.table.axes) == 1}
+            for placed in one_way.values():
+                implied = np.nan_to_num(current_relativities(beside, placed), nan=1.0)
+                self.tables.append(placed.table.replace(relativities=tuple(implied.tolist()), fallback=1.0))
 
     @property
     def factors(self) -> list[Columns]:

@@ -19,7 +19,6 @@ from app.glm.terms.factor import Factor
 from app.glm.terms.interaction import Interaction
 from app.glm.terms.term import Term
 from app.rating.axes import common_axis
-from app.rating.book import Book
 from app.rating.tables import RateTable
 from app.rating.tariff import Peril
 from app.result import Notice
@@ -49,7 +48,9 @@ class _Effect:
         """Its log effects, and the rows with a level that its model never saw, which take its average."""
         data = Dataset.of(frame.assign(**self.held))
         effects = design_of(data, [self.term]).times(np.append(0, self.coefficients))
-        unseen = [row for part in self.rated_parts for each in part.remarks(data) if each.is_error for row in each.rows]
+        unseen = [
+            row for part in _parts(self.term) for each in part.remarks(data) if each.is_error for row in each.rows
+        ]
         if self.fallback is not None:
             effects[unseen] = self.fallback
             return effects, []
@@ -73,7 +74,8 @@ class Tabulated:
 def tabulate(
     name: str,
     models: Sequence[FittedModel],
-    book: Book,
+    data: Dataset,
+    exposure: Floats,
     controls: Mapping[str, str],
     cuts: Mapping[str, Sequence[float]],
     known: Mapping[str, Peril],
@@ -83,11 +85,10 @@ def tabulate(
     `known` has the peril behind each offset column that holds an earlier plan's rates. Its tables replace it.
     """
     offsets = [offset for model in models for offset in model.spec.offsets]
-    earlier = {
-        offset: known[offset.column] for offset in offsets if offset.column in known and offset.scale == "multiplier"
-    }
+    replaced = [offset for offset in offsets if offset.column in known and offset.scale == "multiplier"]
+    earlier = [known[offset.column] for offset in replaced]
     held: dict[str, Any] = {}
-    effects = [_effect_of(table) for peril in earlier.values() for table in peril.tables]
+    effects = [_effect_of(table) for peril in earlier for table in peril.tables]
     for model in models:
         for term, span in model.spans():
             controlled = [part for part in _parts(term) if part.control]
@@ -101,11 +102,10 @@ def tabulate(
 
     axes, examples = {}, {}
     for column in dict.fromkeys(part.columns[0] for effect in effects for part in effect.rated_parts):
-        book.data.require(column, "models")
         parts = [part for effect in effects for part in effect.rated_parts if part.columns == (column,)]
         curves = [effect for effect in effects if column in effect.columns]
         axes[column], examples[column] = common_axis(
-            parts, book.data, book.exposure, _CurveEffects(column, curves), cuts.get(column)
+            parts, data, exposure, _CurveEffects(column, curves), cuts.get(column)
         )
 
     log_base_rate, tables, notices = sum(model.coefficients[0] for model in models), [], []
@@ -128,8 +128,8 @@ def tabulate(
             levels = listed(table.labels[row] for row in unseen)
             message = f"{table.name}: one model was not fitted on {levels}, and gives its average relativity there."
             notices.append(Notice(code="level_not_in_every_model", message=message))
-    log_base_rate += sum(np.log(peril.base_rate * (1 + peril.large_loss_loading)) for peril in earlier.values())
-    offsets = [each for offset in offsets for each in (earlier[offset].offsets if offset in earlier else [offset])]
+    log_base_rate += sum(np.log(peril.base_rate * (1 + peril.large_loss_loading)) for peril in earlier)
+    offsets = [each for each in offsets if each not in replaced] + [each for peril in earlier for each in peril.offsets]
     peril = Peril(name=name, base_rate=np.exp(log_base_rate), tables=tuple(tables), offsets=tuple(offsets))
     if held:
         values = listed(f"{column} = {label_of(value)}" for column, value in held.items())

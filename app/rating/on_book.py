@@ -1,7 +1,7 @@
 """A plan together with its book and the current plan: what adjustments and analyses are given."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,14 +9,10 @@ import numpy as np
 from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset
 from app.errors import InvalidInput
-from app.glm.estimation import estimate
-from app.glm.families import Distribution
-from app.glm.observations import Observations
-from app.glm.terms.term import spans_of
 from app.rating.book import Book
+from app.rating.derived import doubts, with_derived
 from app.rating.plan import RatingPlan
-from app.rating.tables import RateTable
-from app.rating.tariff import Peril, Tariff
+from app.result import Notice
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class PlanOnBook:
     @property
     def cache_key(self) -> tuple[str, Hashable]:
         book = self.known_book and self.known_book.columns
-        return self.id, (self.revision, book, self.current and self.current.cache_key)
+        return self.id, (self.revision, self.name, book, self.current and self.current.cache_key)
 
     def choices(self, source: str) -> dict[str, str]:
         return {placed.key: placed.key for placed in self.plan.tariff.tables()}
@@ -44,13 +40,16 @@ class PlanOnBook:
             raise InvalidInput("This plan has no dataset to work on.", "Choose its book on the overview.", field="book")
         return self.known_book
 
-    def on(self, book: Book) -> "PlanOnBook":
-        return replace(self, known_book=book, current=self.current and self.current.on(book))
-
     @cached_property
     def data(self) -> Dataset:
         """The book's rows, with the columns that the plan needs."""
-        return self.plan.prepared(self.book.data)
+        needed = self.plan.indicated.needed_columns
+        return with_derived(self.book.data, self.book.preparation, needed, self.plan.preparation)
+
+    @property
+    def doubts(self) -> list[Notice]:
+        needed = self.plan.indicated.needed_columns
+        return doubts(self.book.preparation, needed, self.plan.preparation, f"that of {self.name}")
 
     @property
     def rates(self) -> Floats:
@@ -74,39 +73,3 @@ class PlanOnBook:
                 "This plan has no current plan to go by.", "Choose one on the overview.", field="current"
             )
         return self.current
-
-    def current_relativities(self, table: RateTable) -> Floats:
-        """The current plan's, at this table's levels and against its base. NaN for a level with no exposure."""
-        current = self.required_current()
-        if not isinstance(current.plan.selected, Tariff):
-            peril = next(each for each in self.plan.tariff.perils if table in each.tables)
-            key = ("implied", self.id, peril.name, current.id, self.book.columns)
-            implied = self.book.data.remember(key, lambda: self._implied_by_premiums(peril))
-            return implied.get(table.columns, np.full(len(table.relativities), np.nan))
-        # Each row's relativity on these columns alone, the perils weighted by their cost.
-        costs = [peril.loss_cost(current.data) for peril in current.plan.tariff.perils]
-        own = np.zeros(self.data.rows)
-        for peril, cost in zip(current.plan.tariff.perils, costs, strict=True):
-            alike = [each.look_up(current.data) for each in peril.tables if set(each.columns) == set(table.columns)]
-            own += np.prod(alike, axis=0) * np.nansum(cost * self.book.exposure)
-        weight = np.where(np.isnan(own), 0, self.book.exposure)
-        exposure, total = table.grouping(self.data).totals(weight, np.nan_to_num(own) * weight)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.asarray(total / exposure / (total[table.base] / exposure[table.base]))
-
-    def _implied_by_premiums(self, peril: Peril) -> dict[tuple[str, ...], Floats]:
-        """Premiums come with no tables, so a multiplicative model on this plan's levels recovers them."""
-        rates, exposure = self.required_current().rates, self.book.exposure
-        axes = [table.axes[0] for table in peril.tables if len(table.axes) == 1]
-        usable = ~np.isnan(rates) & (exposure > 0)
-        for axis in axes:
-            usable &= axis.grouping(self.data).levels() >= 0
-        if not usable.any():
-            return {}
-        rate, weight = rates[usable], exposure[usable]
-        rows = Observations(
-            self.data.where(usable), rate * weight, weight, rate, weight, rate * weight, None, [], "positive", object()
-        )
-        found = estimate(rows, Distribution("gamma", "log"), axes)
-        values = np.where(np.isin(found.statuses, ("base", "estimated")), np.exp(found.optimum.coefficients), np.nan)
-        return {axis.columns: values[span] for axis, span in zip(axes, spans_of(axes), strict=True)}

@@ -6,14 +6,17 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from app.data.columns import Floats
 from app.data.dataset import Dataset
 from app.data.preparation.scoring import ScoringSteps
 from app.errors import InvalidInput
 from app.frozen import Frozen
+from app.glm.terms.bands import Bands
+from app.glm.terms.ranges import outside_range
 from app.rating.book import BookColumns
+from app.rating.limits import ChangeLimits
 from app.rating.tariff import PremiumColumn, Pricing, Tariff
 from app.result import Notice
+from app.stats.prediction import Prediction
 
 
 class TablePatch(Frozen):
@@ -29,6 +32,9 @@ class Patch(Frozen):
     """By the peril's place."""
     large_loss_loadings: dict[int, float] = Field(default_factory=dict)
     pricing: Pricing | None = None
+    limits: ChangeLimits | None = None
+    solved_within: ChangeLimits | None = None
+    """The limits that these base rates allow for, if they were solved to reach a total."""
 
     def applied_to(self, tariff: Tariff) -> Tariff:
         tables = [list(peril.tables) for peril in tariff.perils]
@@ -100,16 +106,41 @@ class RatingPlan(Frozen):
             raise InvalidInput("This plan is a dataset's premium column, and has no tables.", "Use it for comparison.")
         return self.selected
 
-    def prepared(self, data: Dataset) -> Dataset:
-        """The rows with any columns that the plan needs and can work out from theirs."""
-        needed = self.indicated.needed_columns
-        if set(needed) <= set(data.types):
-            return data
-        derivation = self.preparation.derivation(needed, data.types)
-        for column in (source for sources in derivation.sources.values() for source in sources):
-            data.require(column, "dataset")
-        return derivation.run(data)
+    @property
+    def limits(self) -> ChangeLimits:
+        """On each policy's change from the current plan. A quote has no current premium, so it ignores them."""
+        return next((step.patch.limits for step in self.steps[::-1] if step.patch.limits), ChangeLimits())
 
-    def rates(self, data: Dataset) -> Floats:
-        """Premium per unit of exposure. NaN where a row cannot be rated."""
-        return self.selected.rates(self.prepared(data))
+    @property
+    def solved_within(self) -> ChangeLimits:
+        return next((step.patch.solved_within for step in self.steps[::-1] if step.patch.solved_within), ChangeLimits())
+
+    @property
+    def last_balanced_to(self) -> str | None:
+        return next((step.request["to"] for step in self.steps[::-1] if step.request["kind"] == "balance"), None)
+
+    @property
+    def is_loss_cost(self) -> bool:
+        """Whether it is still what its models expect to pay, with no expenses and no level taken from elsewhere."""
+        if not self.sources or not isinstance(self.selected, Tariff):
+            return False
+        pricing = self.selected.pricing
+        is_loaded = pricing.fixed_expense or pricing.variable_expense or pricing.profit
+        return not is_loaded and self.last_balanced_to != "current"
+
+    @property
+    def is_frequency(self) -> bool:
+        """Whether its rates are numbers of claims. A base rate that is given makes them money."""
+        is_priced = any(step.request.get("base_rate") for step in self.steps)
+        return bool(self.book and self.book.counts_claims) and self.is_loss_cost and not is_priced
+
+    @property
+    def rate_name(self) -> str:
+        return "expected claim count" if self.is_frequency else "premium"
+
+    def predict(self, data: Dataset) -> Prediction:
+        """A manual's bands say nothing of a range, so only a plan from models remarks on numbers beyond it."""
+        axes = {axis.column: axis for placed in self.tariff.tables() for axis in placed.table.axes if self.sources}
+        ranged = (axis for axis in axes.values() if isinstance(axis, Bands))
+        beyond = [remark for axis in ranged for remark in outside_range(data, axis.column, axis.low, axis.high)]
+        return self.tariff.predict(data).with_remarks(beyond)

@@ -9,6 +9,7 @@ from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset
 from app.errors import InvalidInput
 from app.rating.book import scale_to_reach
+from app.rating.limits import ChangeLimits
 from app.rating.on_book import PlanOnBook
 from app.rating.tariff import Tariff
 
@@ -55,12 +56,28 @@ class Rerating:
     def overall_change(self) -> float:
         return float(self.after.sum() / self.before.sum() - 1)
 
-    def at_scale(self, scale: float) -> Floats:
-        """The proposed premiums with the base rate multiplied by this."""
+    @property
+    def is_against_own_current(self) -> bool:
+        return self.current.id == self.proposed.plan.current
+
+    @property
+    def intended_total(self) -> float:
+        """The proposed total, within the limits that its base rate was solved for."""
+        limits = self.proposed.plan.solved_within if self.is_against_own_current else ChangeLimits()
+        return float(self.within(limits).sum())
+
+    def within(self, limits: ChangeLimits, scale: float = 1.0) -> Floats:
+        """The proposed premiums under these limits, with the base rate multiplied by `scale`."""
         tariff = self.proposed.plan.selected
-        if not isinstance(tariff, Tariff):
-            return self.after * scale
-        return tariff.pricing.premium(self._loss_cost * scale) * self.exposure
+        if scale == 1 or not isinstance(tariff, Tariff):
+            return limits.hold(self.after * scale, self.before)
+        return limits.hold(tariff.pricing.premium(self._loss_cost * scale) * self.exposure, self.before)
+
+    def scale_for(self, total: float, limits: ChangeLimits) -> float:
+        """The factor on the base rate that gives this total under these limits."""
+        if abs(self.within(limits).sum() / total - 1) < 1e-12:
+            return 1.0
+        return scale_to_reach(lambda scale: float(self.within(limits, scale).sum()), total)
 
     @cached_property
     def _loss_cost(self) -> Floats:
@@ -69,33 +86,3 @@ class Rerating:
 
 def is_rated(plan: PlanOnBook) -> Flags:
     return np.isfinite(plan.rates) & (plan.rates > 0)
-
-
-@dataclass(frozen=True)
-class Capping:
-    """Limits on each policy's change, as shares of its current premium."""
-
-    rerating: Rerating
-    cap: float | None
-    floor: float | None
-
-    @cached_property
-    def bounds(self) -> tuple[Floats, Floats]:
-        before = self.rerating.before
-        return (
-            before * (0 if self.floor is None else 1 + self.floor),
-            before * (np.inf if self.cap is None else 1 + self.cap),
-        )
-
-    def premiums(self, scale: float = 1.0) -> Floats:
-        return np.clip(self.rerating.at_scale(scale), *self.bounds)
-
-    def balancing_scale(self) -> float | None:
-        """The factor on the base rate that restores the proposed total. None if the limits rule that out."""
-        target = float(self.rerating.after.sum())
-        if abs(self.premiums().sum() / target - 1) < 1e-12:
-            return 1.0
-        try:
-            return scale_to_reach(lambda scale: float(self.premiums(scale).sum()), target)
-        except InvalidInput:
-            return None

@@ -23,12 +23,16 @@ _FOLDS = 5
 
 @one_turn()
 def fit_departures(workspace: Workspace, plan_id: str) -> ModelRecord:
-    """A pure premium model on a copy of the plan's book that has its rates as a column."""
+    """A model of the plan's losses, on a copy of the plan's book that has its rates as a column."""
     subject = plans.open_plan(workspace, plan_id)
     source = workspace.datasets.get(subject.book.columns.dataset)
     size = source.rows, len(source.columns)
     reserve(footprints.of_table(*size) + footprints.of_fit(*size), "Fitting the departures")
-    spec = models.propose_model(workspace, source.id, "pure_premium").spec
+    book = subject.book.columns
+    spec = models.propose_model(workspace, source.id, "frequency" if book.counts_claims else "pure_premium").spec
+    if len(book.losses) == 1 and book.losses[0] != source.uncapped.get(spec.response, spec.response):
+        # The plan is for one peril, and the dataset's roles are for all.
+        spec = spec.replace(response=book.losses[0])
     tariff, column = subject.plan.selected, unused_name("plan_rate", subject.book.data.types)
     # One peril's tables can be multiplied into the next plan. Anything else stays an offset.
     is_product = isinstance(tariff, Tariff) and len(tariff.perils) == 1

@@ -10,28 +10,26 @@ from app import footprints
 from app.admission import one_turn, reserve
 from app.data.columns import ColumnType, Floats, label_of
 from app.data.dataset import Dataset
-from app.data.preparation.trend import TrendAndDevelop
-from app.errors import InvalidInput, unknown_name
+from app.data.preparation.scoring import ScoringSteps
+from app.errors import InvalidInput, listed, unknown_name
 from app.frozen import Frozen
 from app.glm.fitted import FittedModel
 from app.glm.predict import predict
 from app.glm.terms.curve import Curve
-from app.rating.adjustments import Balance, SetPeril
-from app.rating.book import Book
+from app.rating.book import BookColumns
+from app.rating.derived import doubts, merged
 from app.rating.from_models import Tabulated, tabulate
-from app.rating.on_book import PlanOnBook
 from app.rating.plan import RatingPlan, Source, TabulationError
-from app.rating.tariff import Peril, Tariff
-from app.result import Notice
+from app.rating.tariff import Tariff
+from app.result import Notice, notices_of
 from app.services.datasets import steps_behind
 from app.services.naming import Name
+from app.services.plan_balancing import balanced
 from app.services.plan_books import book_of_models, models_in_order
-from app.services.plans import adjusted, list_plans, open_plan, store_plan
+from app.services.plans import book_of, list_plans, open_plan, store_plan
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
-from app.store.models import ModelRecord
 from app.store.plans import PlanRecord
-from app.store.schema import new_id
 
 
 class PerilRequest(Frozen):
@@ -69,16 +67,35 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
     if len({peril.name for peril in perils}) < len(perils):
         raise InvalidInput("Two perils have the same name.", "Name each differently.", field="perils")
     records = [models_in_order(workspace, peril.models) for peril in perils]
-    dataset = workspace.datasets.get(records[0][0].spec.dataset)
+    datasets = {id: workspace.datasets.get(id) for id in (record.spec.dataset for chain in records for record in chain)}
+    dataset = datasets[records[0][0].spec.dataset]
     reserve(footprints.of_analysis(dataset.rows), "Building this plan")
-    data = workspace.datasets.open(dataset)
-    book = Book(data, book_of_models(dataset, data, records))
+    columns = book_of_models(datasets, workspace.datasets.open(dataset), records)
+    if request.without_offsets and not columns.exposure:
+        # Then an offset carried the exposure.
+        columns = columns.replace(exposure=dataset.roles.exposure)
+    book = book_of(workspace, columns)
+    assert book
     fitted = [[workspace.models.fitted(record) for record in chain] for chain in records]
     models = [model for chain in fitted for model in chain]
     _refuse_unknown_columns(request, models)
-    earlier_perils = _earlier_perils(workspace, dataset)
+
+    earlier = _earlier_plans(workspace, dataset, models, request.without_offsets)
+    sources = [
+        (model.needed_columns, steps_behind(workspace, model.spec.dataset, model.needed_columns)) for model in models
+    ]
+    sources += [(each.tariff.needed_columns, each.preparation) for each in earlier.values()]
+    needed = list(dict.fromkeys(column for own, _ in sources for column in own))
+    preparation, notices = book.preparation, _scope(columns)
+    for own, steps in sources:
+        notices += doubts(book.preparation, own, steps, "a model's dataset")
+        preparation = merged(preparation, steps, book.data.types)
+    data = preparation.derivation(needed, book.data.types).run(book.data)
+    _refuse_lacking_columns(models, dataset.name, data.types)
+
+    known = {column: each.tariff.perils[0] for column, each in earlier.items()}
     tabulated = [
-        tabulate(peril.name, chain, book, request.controls, request.cuts, earlier_perils)
+        tabulate(peril.name, chain, data, book.exposure, request.controls, request.cuts, known)
         for peril, chain in zip(perils, fitted, strict=True)
     ]
     built = [
@@ -87,12 +104,9 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
         )
         for each in tabulated
     ]
-    types = _column_types(dataset, models)
     used = {column for peril in built for table in peril.tables for column in table.columns}
-    used |= {offset.column for peril in built for offset in peril.offsets} | {book.columns.exposure or ""}
-    tariff = Tariff(
-        perils=tuple(built), column_types={column: found for column, found in types.items() if column in used}
-    )
+    used |= {offset.column for peril in built for offset in peril.offsets} | {columns.exposure or ""}
+    tariff = Tariff(perils=tuple(built), column_types={name: kind for name, kind in data.types.items() if name in used})
     plan = RatingPlan(
         indicated=tariff,
         sources=tuple(
@@ -101,23 +115,35 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
             for record in chain
         ),
         controls={column: label_of(value) for each in tabulated for column, value in each.held.items()},
-        tabulation_error=_tabulation_error(tabulated, fitted, book),
-        notices=tuple(dict.fromkeys(notice for each in tabulated for notice in each.notices)),
-        preparation=steps_behind(workspace, dataset.id, tariff.column_types),
-        book=book.columns,
+        tabulation_error=_tabulation_error(tabulated, fitted, data, book.exposure),
+        notices=tuple(dict.fromkeys([*notices, *(notice for each in tabulated for notice in each.notices)])),
+        preparation=ScoringSteps.behind(tariff.column_types, preparation.steps, preparation.types | data.types),
+        book=columns,
         current=request.current and open_plan(workspace, request.current).id,
     )
-    if request.balance:
-        plan = _balanced(workspace, plan, book, records)
+    plan = balanced(workspace, plan, book, records, request.without_offsets, is_wanted=request.balance)
     return store_plan(workspace, plan, request.name or "Proposed plan")
 
 
-def _earlier_perils(workspace: Workspace, dataset: DatasetRecord) -> dict[str, Peril]:
-    unchanged = (
-        {(record.id, record.revision): record.plan for record in list_plans(workspace)} if dataset.plan_columns else {}
-    )
-    found = {column: unchanged.get((each.plan, each.revision)) for column, each in dataset.plan_columns.items()}
-    return {column: plan.tariff.perils[0] for column, plan in found.items() if plan}
+def _earlier_plans(
+    workspace: Workspace, dataset: DatasetRecord, models: Sequence[FittedModel], left_out: Sequence[str]
+) -> dict[str, RatingPlan]:
+    """By the offset column that holds its rates, each plan that has not changed since."""
+    offsets = {offset.column for model in models for offset in model.spec.offsets} - set(left_out)
+    wanted = {(each.plan, each.revision): column for column, each in dataset.plan_columns.items() if column in offsets}
+    records = list_plans(workspace) if wanted else []
+    return {wanted[each.id, each.revision]: each.plan for each in records if (each.id, each.revision) in wanted}
+
+
+def _scope(book: BookColumns) -> list[Notice]:
+    messages = {
+        "segment": book.segment
+        and f"The book is the rows where {listed(book.segment)}, as the models were fitted. Quotes do not check that.",
+        "severity_alone": book.exposure
+        and book.exposure == book.claim_count
+        and "This plan gives the cost of one claim. For a premium, build one with a frequency model too.",
+    }
+    return notices_of(messages)
 
 
 def _refuse_unknown_columns(request: PlanRequest, models: Sequence[FittedModel]) -> None:
@@ -133,29 +159,29 @@ def _refuse_unknown_columns(request: PlanRequest, models: Sequence[FittedModel])
                 raise unknown_name(noun, column, known[field], field)
 
 
-def _column_types(dataset: DatasetRecord, models: Sequence[FittedModel]) -> dict[str, ColumnType]:
-    types = {column.name: column.type for column in dataset.columns}
+def _refuse_lacking_columns(models: Sequence[FittedModel], name: str, types: Mapping[str, ColumnType]) -> None:
     for model in models:
         for column in model.needed_columns:
             if types.get(column) != model.column_types[column]:
-                cause = f"'{dataset.name}' has no {model.column_types[column]} column '{column}', which a model needs."
+                cause = f"'{name}' has no {model.column_types[column]} column '{column}', which a model needs."
                 raise InvalidInput(cause, "Fit the models on the same rating columns.", field="models")
-    return types
 
 
 def _tabulation_error(
-    tabulated: Sequence[Tabulated], fitted: Sequence[Sequence[FittedModel]], book: Book
+    tabulated: Sequence[Tabulated], fitted: Sequence[Sequence[FittedModel]], data: Dataset, exposure: Floats
 ) -> TabulationError | None:
     if not any(
         isinstance(term, Curve) and not term.control for chain in fitted for model in chain for term in model.terms
     ):
         return None
-    exact = np.zeros(book.data.rows)
+    exact = np.zeros(data.rows)
     for each, chain in zip(tabulated, fitted, strict=True):
-        exact += np.prod([_rates_with_controls_held(model, each.held, book.data) for model in chain], axis=0)
-    tabled = np.sum([each.peril.loss_cost(book.data) for each in tabulated], axis=0)
-    rows = ~np.isnan(exact + tabled) & (book.exposure > 0)
-    errors, exposure = np.abs(tabled[rows] / exact[rows] - 1), book.exposure[rows]
+        exact += np.prod([_rates_with_controls_held(model, each.held, data) for model in chain], axis=0)
+    tabled = np.sum([each.peril.loss_cost(data) for each in tabulated], axis=0)
+    rows = ~np.isnan(exact + tabled) & (exposure > 0)
+    if not rows.any():
+        return None
+    errors, exposure = np.abs(tabled[rows] / exact[rows] - 1), exposure[rows]
     total = tabled[rows] @ exposure / (exact[rows] @ exposure) - 1
     return TabulationError(largest=errors.max(), average=np.average(errors, weights=exposure), total=total)
 
@@ -165,30 +191,3 @@ def _rates_with_controls_held(model: FittedModel, held: Mapping[str, Any], data:
     controls = {term.columns[0] for term in model.terms if term.control and len(term.columns) == 1}
     own = {column: held[column] for column in controls}
     return predict(model, Dataset.of(data.frame(model.needed_columns).assign(**own)) if own else data).rate
-
-
-def _balanced(
-    workspace: Workspace, plan: RatingPlan, book: Book, chains: Sequence[Sequence[ModelRecord]]
-) -> RatingPlan:
-    for peril, chain in zip(plan.tariff.perils, chains, strict=True):
-        capped, dataset = chain[-1].spec.response, workspace.datasets.get(chain[-1].spec.dataset)
-        if capped in dataset.uncapped:
-            data = workspace.datasets.open(dataset)
-            loading = np.nansum(data.numbers(dataset.uncapped[capped])) / np.nansum(data.numbers(capped)) - 1
-            reason = f"{dataset.uncapped[capped]} over {capped}"
-            step = SetPeril(peril=peril.name, large_loss_loading=max(loading, 0), reason=reason)
-            plan = adjusted(PlanOnBook(new_id(), 0, "", plan, book), step)
-    trends = _trends(workspace, book.columns.dataset)
-    if any(step not in trends for chain in chains for step in _trends(workspace, chain[-1].spec.dataset)):
-        why = "a model's amounts are trended and the book's are not, so balancing would take the trend out"
-    elif not book.columns.losses:
-        why = "the book has no column of total losses"
-    else:
-        return adjusted(PlanOnBook(new_id(), 0, "", plan, book), Balance(to="losses"))
-    notice = Notice(code="not_balanced", message=f"The plan was built without balancing: {why}.")
-    return plan.replace(notices=(*plan.notices, notice))
-
-
-def _trends(workspace: Workspace, dataset_id: str) -> list[TrendAndDevelop]:
-    steps = (done.step for done in workspace.datasets.history(dataset_id).steps)
-    return [step for step in steps if isinstance(step, TrendAndDevelop)]

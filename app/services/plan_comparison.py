@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal, get_args
 
 import pandas as pd
@@ -15,22 +16,30 @@ from app.analyses.plan_comparison.dislocation import dislocation
 from app.analyses.plan_comparison.factors import factors
 from app.analyses.plan_comparison.subject import ComparedPlans
 from app.errors import InvalidInput, NotFound
-from app.frozen import Frozen
 from app.rating.book import Book
+from app.rating.limits import ChangeLimits
 from app.rating.on_book import PlanOnBook
 from app.result import Result
 from app.services.datasets import list_datasets
 from app.services.naming import unused_name
-from app.services.plan_books import default_book
+from app.services.plan_books import book_like
 from app.services.plans import book_of, open_plan
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 
 MOST_AGAINST = 4
 Section = Literal["accuracy", "dislocation", "factors", "capping"]
+_WORK: dict[Section, Callable[[ComparedPlans], Result]] = {
+    "accuracy": accuracy,
+    "dislocation": dislocation,
+    "factors": factors,
+    "capping": capping,
+}
 
 
-class CompareOptions(Frozen):
+class CompareOptions(ChangeLimits):
+    """With no cap or floor given, a plan keeps its own against its current plan."""
+
     against: tuple[str, ...] = Field(
         default=(),
         max_length=MOST_AGAINST,
@@ -39,8 +48,6 @@ class CompareOptions(Frozen):
     dataset: str | None = Field(default=None, description="The plan's book unless given.")
     exposure: str | None = Field(default=None, description="The book's exposure column unless given.")
     losses: tuple[str, ...] = Field(default=(), description="Columns to add up; the book's unless given.")
-    cap: float | None = Field(default=None, ge=0, le=100, description="The largest rise, such as 0.15.")
-    floor: float | None = Field(default=None, ge=-1, le=0, description="The largest fall, such as -0.1.")
 
 
 @one_turn()
@@ -48,14 +55,9 @@ def compare_plans(
     workspace: Workspace, id: str, options: CompareOptions, sections: Sequence[Section] = get_args(Section)
 ) -> Result:
     subject = _admitted(open_comparison(workspace, id, options))
-    work: dict[Section, Callable[[], Result]] = {
-        "accuracy": lambda: accuracy(subject),
-        "dislocation": lambda: dislocation(subject),
-        "factors": lambda: factors(subject),
-        "capping": lambda: capping(subject, options.cap, options.floor),
-    }
     parts = [
-        subject.remember((name, name == "capping" and (options.cap, options.floor)), work[name]) for name in sections
+        subject.remember((name, name == "capping" and subject.limits), partial(_WORK[name], subject))
+        for name in sections
     ]
     return Result(
         conclusion=" ".join(part.conclusion for part in parts if part.conclusion),
@@ -68,7 +70,13 @@ def compare_plans(
 
 @one_turn()
 def compared_premiums(workspace: Workspace, id: str, options: CompareOptions) -> pd.DataFrame:
-    return premiums_by_row(_admitted(open_comparison(workspace, id, options)), options.cap, options.floor)
+    return premiums_by_row(_admitted(open_comparison(workspace, id, options)))
+
+
+@one_turn()
+def accuracy_alone(workspace: Workspace, id: str) -> Result:
+    """A plan's Gini and lift, with nothing to compare it against."""
+    return accuracy(_admitted(_compared(workspace, open_plan(workspace, id), [], CompareOptions())))
 
 
 def _admitted(subject: ComparedPlans) -> ComparedPlans:
@@ -86,6 +94,12 @@ def open_comparison(workspace: Workspace, id: str, options: CompareOptions) -> C
     if not others:
         cause = f"{proposed.name} has no current plan to be compared with."
         raise InvalidInput(cause, "Choose a plan to compare it against.", field="against")
+    return _compared(workspace, proposed, others, options)
+
+
+def _compared(
+    workspace: Workspace, proposed: PlanOnBook, others: Sequence[PlanOnBook], options: CompareOptions
+) -> ComparedPlans:
     book = _book(workspace, [proposed, *others], options)
     dataset = workspace.datasets.get(book.columns.dataset)
     plans: list[PlanOnBook] = []
@@ -94,18 +108,23 @@ def open_comparison(workspace: Workspace, id: str, options: CompareOptions) -> C
         plans.append(replace(plan, name=name, known_book=book, current=None))
     doubts = {plan.name: why for plan in plans if (why := _why_not_held_out(workspace, plan, dataset, book))}
     sealed_in = _sealed_in(workspace, [proposed, *others], dataset)
-    return ComparedPlans(plans[0], tuple(plans[1:]), dataset.name, dataset.roles.policy_id, doubts, sealed_in)
+    has_own_limits = others and others[0].id == proposed.plan.current and not options.are_set
+    limits = proposed.plan.limits if has_own_limits else options.limits
+    return ComparedPlans(plans[0], tuple(plans[1:]), dataset.name, dataset.roles.policy_id, doubts, sealed_in, limits)
 
 
 def _book(workspace: Workspace, plans: Sequence[PlanOnBook], options: CompareOptions) -> Book:
-    """The first of the plans' own books that will do, else the dataset by its roles."""
+    """The first of the plans' own books, or every row of the dataset that is asked for."""
     own = [plan.known_book.columns for plan in plans if plan.known_book]
-    dataset = options.dataset or next((columns.dataset for columns in own), None)
-    if dataset is None:
+    if options.dataset:
+        columns = book_like(workspace, options.dataset, next(iter(own), None))
+    elif own:
+        columns = own[0]
+    else:
         raise InvalidInput("None of these plans has a dataset to be compared on.", "Choose one.", field="dataset")
-    columns = next((each for each in own if each.dataset == dataset), None) or default_book(workspace, dataset)
-    losses = tuple(dict.fromkeys(filter(None, options.losses))) or columns.losses
-    book = book_of(workspace, columns.replace(exposure=options.exposure or columns.exposure, losses=losses))
+    if losses := tuple(dict.fromkeys(filter(None, options.losses))):
+        columns = columns.replace(losses=losses, counts_claims=losses == (columns.claim_count,))
+    book = book_of(workspace, columns.replace(exposure=options.exposure or columns.exposure))
     assert book
     book.check()
     return book

@@ -17,8 +17,8 @@ from app.rating.manual_rows import read_manual
 from app.rating.plan import RatingPlan
 from app.rating.tariff import Tariff
 from app.services.naming import Name
-from app.services.plan_books import default_book
-from app.services.plans import book_of, store_plan
+from app.services.plan_books import book_like, default_book
+from app.services.plans import book_of, check_on_book, store_plan
 from app.services.workspace import Workspace
 from app.store.plans import PlanRecord
 
@@ -79,12 +79,10 @@ def import_plan(workspace: Workspace, path: Path, file_name: str, options: Impor
             Path(file_name).stem.strip() or "Imported manual",
             _from_manual(workspace, path, options.decimal, book),
         )
-    if book:
-        plan = plan.replace(book=book.columns)
+    if book and not (plan.book and plan.book.dataset == book.columns.dataset):
+        plan = plan.replace(book=book_like(workspace, book.columns.dataset, plan.book))
     if own_book := book_of(workspace, plan.book):
-        # Refuses a book that lacks a column, or has it in another type.
-        own_book.check()
-        plan.rates(own_book.data)
+        check_on_book(plan, own_book)
     return store_plan(workspace, plan, options.name or name)
 
 
@@ -105,5 +103,4 @@ def _from_manual(workspace: Workspace, path: Path, decimal: DecimalMark | None, 
     plan = RatingPlan(indicated=tariff, notices=tuple(dict.fromkeys([*notices, *remarks])))
     if book is None:
         return plan
-    steps = [done.step for done in workspace.datasets.history(book.columns.dataset).steps]
-    return plan.replace(preparation=ScoringSteps.behind(tariff.column_types, steps, book.data.types))
+    return plan.replace(preparation=ScoringSteps.behind(tariff.column_types, book.preparation.steps, book.data.types))

@@ -14,6 +14,7 @@ from app.rating.build_up import build_ups
 from app.rating.on_book import PlanOnBook
 from app.rating.plan import Adjusted, RatingPlan
 from app.result import Cell, Result
+from app.services.datasets import steps_behind
 from app.services.naming import unused_name
 from app.services.scoring import Rater, score_rows
 from app.services.workspace import Workspace
@@ -35,11 +36,24 @@ def get_plan(workspace: Workspace, id: str) -> PlanRecord:
     return workspace.plans.get(id)
 
 
+def label_of(record: PlanRecord) -> str:
+    return record.name + f", version {record.version}" * (record.version > 1)
+
+
 def book_of(workspace: Workspace, columns: BookColumns | None) -> Book | None:
+    if columns is None:
+        return None
     try:
-        return Book(workspace.datasets.open(workspace.datasets.get(columns.dataset)), columns) if columns else None
+        data = workspace.datasets.open(workspace.datasets.get(columns.dataset))
+        return Book(data, columns, steps_behind(workspace, columns.dataset, data.types))
     except NotFound:
         return None
+
+
+def check_on_book(plan: RatingPlan, book: Book) -> None:
+    """Refuses a book that lacks one of the plan's columns, or has it in another type."""
+    book.check()
+    plan.selected.rates(PlanOnBook("", 0, "", plan, book).data)
 
 
 def open_plan(workspace: Workspace, id: str) -> PlanOnBook:
@@ -90,10 +104,9 @@ def set_basis(workspace: Workspace, id: str, basis: Basis, revision: int | None 
         raise InvalidInput("There is no such dataset.", "Choose another.", field="book.dataset")
     if basis.current == id:
         raise InvalidInput("A plan cannot be its own current plan.", field="current")
-    if book:
-        book.check()
-        for each in filter(None, (id, basis.current)):
-            workspace.plans.get(each).plan.rates(book.data)
+    for plan in [workspace.plans.get(each).plan for each in filter(None, (id, basis.current))]:
+        if book:
+            check_on_book(plan, book)
     return _save(workspace, record, record.plan.replace(**dict(basis)))
 
 
@@ -146,12 +159,11 @@ def rater_of_plan(plan: RatingPlan) -> Rater:
     types = dict(tariff.column_types)
     if exposure:
         types.setdefault(exposure, "number")
-    return Rater(types, tariff.needed_columns, exposure, tariff.predict, plan.preparation)
+    return Rater(types, tariff.needed_columns, exposure, plan.predict, plan.preparation)
 
 
 def _on_book(record: PlanRecord, book: Book | None, current: PlanOnBook | None = None) -> PlanOnBook:
-    name = record.name + (f", version {record.version}" if record.version > 1 else "")
-    return PlanOnBook(record.id, record.revision, name, record.plan, book, current)
+    return PlanOnBook(record.id, record.revision, label_of(record), record.plan, book, current)
 
 
 def _as_seen(workspace: Workspace, id: str, revision: int | None) -> PlanRecord:

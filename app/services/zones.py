@@ -12,8 +12,10 @@ from app.glm.fit import fit_model
 from app.glm.terms.factor import FactorSpec
 from app.result import show
 from app.services.analyses import analyse
+from app.services.datasets import list_datasets
 from app.services.models import list_models, open_model, store_model
 from app.services.naming import unused_name
+from app.services.plan_books import have_same_rows
 from app.services.preparation import Recipe, prepare, stage_after
 from app.services.workspace import Workspace
 from app.store.models import ModelRecord
@@ -26,7 +28,10 @@ def adopt_zones(workspace: Workspace, id: str, options: ZoneOptions) -> ModelRec
     if study.chosen.count == 1:
         raise InvalidInput(result.conclusion, "Give the number of zones to form them regardless.", field="zones")
     column, labels = study.levels.column, np.array(study.levels.labels, dtype=object)
-    taken = [*subject.dataset.types, *(term.name for term in subject.model.terms)]
+    source = workspace.datasets.get(subject.model.spec.dataset)
+    # Another model's zones of the same rows may meet these in one plan.
+    related = (each for each in list_datasets(workspace) if each.source == source.id or have_same_rows(each, source))
+    taken = [column.name for each in related for column in each.columns] + [term.name for term in subject.model.terms]
     groups = [
         Group(name=name, levels=tuple(labels[study.chosen.zone_of_level == zone]))
         for zone, name in enumerate(study.names)
@@ -43,7 +48,6 @@ def adopt_zones(workspace: Workspace, id: str, options: ZoneOptions) -> ModelRec
     spec = spec.replace(terms=(*spec.terms, FactorSpec(column=step.name, base=study.names[base], fixed=fixed)))
     # Fitted before anything is stored, so that a refusal leaves no dataset behind.
     model = fit_model(stage_after(workspace, spec.dataset, [step]).data, spec)
-    source = workspace.datasets.get(spec.dataset)
     dataset = prepare(workspace, source.id, Recipe(steps=(step,), name=f"{source.name[:180]}, zoned"))
     name = unused_name(f"{subject.name[:170]} with zones", (each.name for each in list_models(workspace)))
     spec = model.spec.replace(dataset=dataset.id, name=name)

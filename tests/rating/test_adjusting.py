@@ -1,4 +1,7 @@
+import io
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.policies import policies
@@ -144,3 +147,45 @@ def test_a_change_made_on_a_stale_view_is_refused(api, plan):
     seen = api.get(f"/plans/{plan.id}")["revision"]
     plan.adjust("pricing", changes={"trend": 1.2})
     api.post(f"/plans/{plan.id}/undo?revision={seen}", status=409)
+
+
+def test_flattening_pools_a_run_of_levels_and_keeps_the_total(plan):
+    before = plan.rates()
+    plan.adjust("flatten", table="age", first="50–59", last="70+")
+    assert len(set(plan.table("age")[3:].round(12))) == 1
+    assert plan.rates()[BOOK.age < 50] == pytest.approx(before[BOOK.age < 50])
+    assert plan.rates() @ BOOK.exposure == pytest.approx(before @ BOOK.exposure, rel=0.01)
+
+
+def test_a_missing_level_is_no_part_of_the_order_wherever_a_manual_lists_it(api):
+    manual = b"item,column,level,value\nbase_rate,,,100\n,group,(missing),3\n,group,a,1\n,group,b,2\n"
+    id = api.upload(manual, path="/plans/import")["id"]
+    api.post(f"/plans/{id}/edits", {"kind": "monotone", "table": "group", "direction": "increasing"}, 200)
+    rows = api.post(f"/plans/{id}/quote", {"rows": [{"group": each} for each in (None, "a", "b")]}, 200)["rows"]
+    assert [row["rate"] for row in rows] == pytest.approx([300, 100, 200])
+
+
+def test_the_trend_keeps_its_source_when_a_form_sends_it_back_rounded(plan):
+    plan.adjust("pricing", changes={"trend": 1.05**2.5, "trend_source": "Claims trend"})
+    later = plan.adjust("pricing", changes={"trend": f"{1.05**2.5:.12g}", "profit": 0.05})
+    assert later["plan"]["steps"][-1]["patch"]["pricing"]["trend_source"] == "Claims trend"
+
+
+def test_kept_limits_reach_renewals_and_only_their_base_rate_reaches_quotes(api, plan):
+    def renewals():
+        return pd.read_csv(io.BytesIO(api.get(f"/plans/{plan.id}/compare/premiums").content)).capped_premium
+
+    plan.adjust("balance", to="current", change=0.02)
+    before = plan.rates()
+    plan.adjust("limits", cap=0.1, floor=-0.2)
+    assert list(plan.rates()) == list(before)
+    np.testing.assert_allclose(renewals(), np.clip(before * BOOK.exposure, 0.8 * BOOK.earned, 1.1 * BOOK.earned))
+    for cap in (0.1, 0.25):
+        plan.adjust("limits", cap=cap, floor=-0.2, rebalance=True)
+        assert renewals().sum() == pytest.approx(1.02 * BOOK.earned.sum())
+        assert np.ptp(plan.rates() / before) < 1e-9
+    assert "already allows" in api.get(f"/plans/{plan.id}/compare")["conclusion"]
+    plan.adjust("balance", to="current", change=0.05)
+    assert api.get(f"/plans/{plan.id}/totals")["summary"]["capped_change"] == pytest.approx(0.05)
+    plan.adjust("limits", rebalance=True)
+    assert plan.rates() == pytest.approx(before * 1.05 / 1.02)

@@ -34,11 +34,13 @@ def effect_of(subject: PlanOnBook, patch: Patch, description: str) -> Result:
         changes = (rates / subject.rates - 1)[subject.book.exposure > 0]
     changes, overall = changes[np.isfinite(changes)], premium_change(subject, rates)
     figures: dict[Heading, object] = {
-        heading("premium_change", "Total premium", "change"): overall,
+        heading("premium_change", f"Total {subject.plan.rate_name}", "change"): overall,
         heading("policies_moved", "Rows that move", "count"): np.count_nonzero(np.abs(changes) > 1e-9),
         heading("largest_increase", "Largest rise", "change"): changes.max(initial=0),
         heading("largest_decrease", "Largest fall", "change"): changes.min(initial=0),
     }
     if newly := int(np.isnan(subject.rates).sum() - np.isnan(rates).sum()):
         figures[heading("newly_rated", "Rows newly rated", "count")] = newly
-    return result_of(f"{description}. The book's premium moves by {show(overall, 'change')}.", figures, tables)
+    return result_of(
+        f"{description}. The book's {subject.plan.rate_name} moves by {show(overall, 'change')}.", figures, tables
+    )

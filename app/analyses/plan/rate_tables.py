@@ -19,6 +19,7 @@ from app.charts.chart import (
     volume_bars,
 )
 from app.frozen import Frozen
+from app.rating.current import current_relativities
 from app.rating.on_book import PlanOnBook
 from app.rating.tariff import PlacedTable, Tariff
 from app.result import Result, heading, result_of, show, table_of_rows
@@ -69,7 +70,7 @@ def _rows(subject: PlanOnBook, placed: PlacedTable) -> list[dict[str, Any]]:
             subject.book.exposure, subject.book.claims
         )
         if subject.current:
-            current = subject.current_relativities(table) * selected[table.base]
+            current = current_relativities(subject, placed) * selected[table.base]
             columns |= {"current": current, "change": selected / current - 1}
     return [
         {"table": placed.key, **dict(zip(columns, row, strict=True))} for row in zip(*columns.values(), strict=True)

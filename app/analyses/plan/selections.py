@@ -9,7 +9,7 @@ def selections(plan: RatingPlan) -> Table:
         heading("step", "Step", "count"),
         heading("description", "Adjustment", "text"),
         heading("reason", "Reason", "text"),
-        heading("premium_change", "Effect on premium", "change"),
+        heading("premium_change", f"Effect on {plan.rate_name}", "change"),
         heading("made_at", "Made (UTC)", "text"),
     ]
     rows = (

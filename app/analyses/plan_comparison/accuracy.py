@@ -31,7 +31,7 @@ _FIGURES = [
 ]
 _COLUMNS = [
     heading("plan", "Plan", "text"),
-    heading("loss_ratio", "Losses ÷ premium", "percent"),
+    heading("loss_ratio", "Actual ÷ plan", "percent"),
     heading("gini", "Gini", "ratio"),
     heading("difference", "Proposed plan's lead", "ratio"),
     heading("lower", "Lower 95%", "ratio"),
@@ -58,15 +58,15 @@ def accuracy(subject: ComparedPlans) -> Result:
         {"plan": plan.name, "gini": ranking.gini(actual), "loss_ratio": actual.sum() / (rate @ exposure)}
         for plan, rate, ranking in zip(plans, rates, rankings, strict=True)
     ]
-    replicates = gini_replicates(rankings, actual, exposure) if np.count_nonzero(actual) >= _FEWEST_LOSSES else None
+    has_interval = subject.others and np.count_nonzero(actual) >= _FEWEST_LOSSES
+    replicates = gini_replicates(rankings, actual, exposure) if has_interval else None
     for place, row in enumerate(judged[1:], 1):
         row["difference"] = judged[0]["gini"] - row["gini"]
         if replicates:
             row["lower"], row["upper"] = np.nanquantile(replicates[0] - replicates[place], [0.025, 0.975])
     note = (
-        "Gini is one minus twice the area under cumulative losses against cumulative exposure, sorted by rate, with "
-        f"ties pooled. The interval is from {REPLICATES:,} paired resamples. Rates may be premiums while losses are "
-        "only losses, so Gini, lift and double lift judge how a plan ranks and spreads its rates, not their level."
+        "Gini and lift judge how a plan ranks and spreads its rates, not their level. "
+        f"The interval is from {REPLICATES:,} paired resamples."
     )
     tables = {"accuracy": table_of_rows(f"Accuracy on {label}", _COLUMNS, judged, note)}
     mean = actual.sum() / exposure.sum()
@@ -75,11 +75,12 @@ def accuracy(subject: ComparedPlans) -> Result:
     for number, (plan, scored) in enumerate(zip(subject.others, indexed[1:], strict=True), 1):
         lift = double_lift(scored, indexed[0], _BINS)
         tables[f"double_lift_{number}"] = double_lift_table(lift, plan.name, plans[0].name).folded()
-    cost = plans[0].loss_cost[rows] if isinstance(plans[0].plan.selected, Tariff) else rates[0]
-    tables["loss_ratio"] = _loss_ratios(subject, Scored(actual, rates[1], exposure), cost, rates[0], label)
-    current = judged[1]
-    values = (judged[0]["gini"], *map(current.get, ("gini", "difference", "lower", "upper")), len(actual), label)
-    verdicts = " ".join(_verdict(judged[0], other) for other in judged[1:])
+    if subject.others:
+        cost = plans[0].loss_cost[rows] if isinstance(plans[0].plan.selected, Tariff) else rates[0]
+        tables["loss_ratio"] = _loss_ratios(subject, Scored(actual, rates[1], exposure), cost, rates[0], label)
+    current, gini = judged[1] if subject.others else {}, judged[0]["gini"]
+    values = (gini, *map(current.get, ("gini", "difference", "lower", "upper")), len(actual), label)
+    verdicts = " ".join(_verdict(judged[0], other) for other in judged[1:]) or f"its Gini is {gini:z.3f}."
     figures = dict(zip(_FIGURES, values, strict=True))
     return result_of(f"On {label}, {verdicts}", figures, tables, _notices(subject, in_part & ~rows, label))
 
@@ -89,13 +90,11 @@ def _unjudged(why: str) -> Result:
 
 
 def _fairest_rows(subject: ComparedPlans) -> tuple[Flags, str]:
-    data = subject.book.data
+    data, rows = subject.book.data, subject.book.is_in_segment
     if data.split is None:
-        return np.ones(data.rows, dtype=bool), "all rows"
+        return rows, "all rows"
     name: Part = "validation" if data.part("validation").rows else "training"
-    part, rows = data.part(name), np.zeros(data.rows, dtype=bool)
-    rows[part.row_numbers(np.arange(part.rows)) - 1] = True
-    return rows, f"{name} rows"
+    return rows & (data.series(data.split) == name).to_numpy(dtype=bool), f"{name} rows"
 
 
 def _verdict(proposed: dict[str, Any], other: dict[str, Any]) -> str:
@@ -120,7 +119,7 @@ def _notices(subject: ComparedPlans, left_out: Flags, label: str) -> list[Notice
         losses = show(subject.book.losses[left_out].sum(), "amount")
         message = (
             f"Accuracy on {label} leaves out {counted(int(left_out.sum()), 'row')} with no exposure or no rate, "
-            f"holding losses of {losses}."
+            f"holding {subject.book.columns.losses_name} of {losses}."
         )
         notices.append(Notice(code="unjudged_rows", message=message))
     return notices
@@ -143,12 +142,13 @@ def _loss_ratios(subject: ComparedPlans, current: Scored, cost: Floats, rate: Fl
     )
     columns = {
         heading("bin", "Bin", "count"): range(1, _BINS + 1),
-        heading("losses", "Losses", "amount"): losses,
+        heading("losses", subject.book.columns.losses_name.capitalize(), "amount"): losses,
         heading("current", subject.others[0].name, "percent"): losses / before,
         heading("proposed", subject.proposed.name, "percent"): losses / after,
     }
     note = (
-        "Sorted by the proposed plan's loss cost ÷ the current premium. A rising line for the current plan is "
+        "Sorted by the proposed plan's cost ÷ the current rate. A rising line for the current plan is "
         "mispricing that the proposed plan has found, and a flat one for the proposed plan shows that it is cured."
     )
-    return table_of_columns(f"Loss ratio on {label}", columns, note).folded()
+    title = "Actual ÷ expected" if subject.proposed.plan.is_frequency else "Loss ratio"
+    return table_of_columns(f"{title} on {label}", columns, note).folded()

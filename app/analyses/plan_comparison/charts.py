@@ -20,6 +20,7 @@ from app.charts.chart import (
     level_line,
     line,
     positions,
+    readable_range,
     volume_bars,
 )
 from app.charts.double_lift import double_lift_chart
@@ -61,8 +62,8 @@ def _loss_ratio(table: Table) -> list[Chart]:
         line(table.label_of(name), table.values("bin"), table.values(name), colour)
         for name, colour in (("current", ACCENT), ("proposed", FITTED))
     ]
-    order = axis("Bins of equal exposure, by loss cost ÷ current premium", dtick=1, showgrid=False)
-    ratio = axis("Losses ÷ premium", tickformat=".0%", hoverformat=".1%")
+    order = axis("Bins of equal exposure, by proposed cost ÷ current rate", dtick=1, showgrid=False)
+    ratio = axis("Actual ÷ plan", tickformat=".0%", hoverformat=".1%")
     return [chart(table.title, traces, order, ratio, is_wide=False)]
 
 
@@ -73,7 +74,7 @@ def _histogram(table: Table) -> list[Chart]:
         for name, colour in (("share_of_policies", ACCENT), ("share_of_premium", MUTED))
     ]
     share = axis("Share", tickformat=".0%", hoverformat=".1%")
-    return [chart(table.title, traces, level_axis("Change in premium", bands), share, barmode="group")]
+    return [chart(table.title, traces, level_axis("Change", bands), share, barmode="group")]
 
 
 def _waterfall(table: Table) -> list[Chart]:
@@ -84,31 +85,32 @@ def _waterfall(table: Table) -> list[Chart]:
     more: Trace = {"base": [0, *np.cumsum(shares)[:-1].tolist(), 0], "marker": {"color": colours}, "hoverinfo": "skip"}
     more |= {"text": [show(height, "change") for height in heights], "textposition": "outside", "cliponaxis": False}
     steps = axis("", tickvals=places, ticktext=positions([*table.values("step")[1:-1], "Total"]), showgrid=False)
-    change = axis("Change in total premium", tickformat="+.1~%")
+    change = axis("Change in the total", tickformat="+.1~%")
     return [chart(table.title, [bars("Change", places, heights, **more)], steps, change, showlegend=False)]
 
 
 def _levels(table: Table) -> list[Chart]:
     factor, levels = table.label_of("level"), table.values("level")
+    is_wide = len(levels) > 25
     relativities = [
         line(table.label_of(name), levels, table.values(name), colour)
         for name, colour in (("relativity_against", ACCENT), ("relativity", FITTED))
     ]
     return [
         chart(
-            f"Change in premium by {factor}",
+            f"Change by {factor}",
             [bars("Change", levels, table.values("change"), MUTED)],
             level_axis(factor, levels),
             axis("Change", tickformat="+.1~%", hoverformat="+.1%"),
-            is_wide=False,
+            is_wide=is_wide,
             showlegend=False,
         ),
         chart(
             f"Relativities of {factor}",
             [volume_bars("Exposure", levels, table.values("exposure")), *relativities],
             level_axis(factor, levels),
-            axis("Relativity"),
-            is_wide=False,
+            axis("Relativity", range=readable_range(*(each["y"] for each in relativities))),
+            is_wide=is_wide,
             shapes=[level_line(1)],
         ),
     ]

@@ -75,7 +75,7 @@ def _status(attribution: Attribution, factor: FactorChange) -> str:
 def _conclusion(listing: list[dict[str, Any]]) -> str:
     moving = [row["factor"] for row in listing if row["moved"] > _NOISE]
     sentences = [
-        f"The factor that moves most premium is {moving[0]}." if moving else "No factor's relativities differ."
+        f"The factor that moves policies most is {moving[0]}." if moving else "No factor's relativities differ."
     ]
     for status in ("added", "dropped"):
         if names := [row["factor"] for row in listing if row["status"] == status]:
@@ -102,11 +102,11 @@ def _waterfall(pair: Rerating, parts: list[tuple[str, float]]) -> Table:
     ]
     columns = [
         heading("step", "Step", "text"),
-        heading("premium", "Premium", "money"),
-        heading("share", "Share of current premium", "change"),
+        heading("premium", "Total", "money"),
+        heading("share", "Share of the current total", "change"),
     ]
     note = "The steps add up exactly, in any order. A factor's step is measured from its common base level."
-    return table_of_rows("From current to proposed premium", columns, rows, note).folded()
+    return table_of_rows(f"From current to proposed {pair.proposed.plan.rate_name}", columns, rows, note).folded()
 
 
 def _listing(rows: list[dict[str, Any]]) -> Table:
@@ -114,11 +114,9 @@ def _listing(rows: list[dict[str, Any]]) -> Table:
         heading("factor", "Factor", "text"),
         heading("status", "Relativities", "text"),
         heading("base", "Common base", "text"),
-        heading("moved", "Premium moved", "percent"),
+        heading("moved", "Share moved", "percent"),
     ]
-    return table_of_rows(
-        "Factors", columns, rows, "Premium moved adds the rises and falls about a factor's mean change."
-    )
+    return table_of_rows("Factors", columns, rows, "Share moved adds the rises and falls about a factor's mean change.")
 
 
 def _levels(pair: Rerating, name: str, factor: FactorChange, attribution: Attribution) -> Table:
@@ -131,8 +129,8 @@ def _levels(pair: Rerating, name: str, factor: FactorChange, attribution: Attrib
     columns = {
         heading("level", name, "text"): np.array(factor.grouping.labels, dtype=object)[present],
         heading("exposure", "Exposure", "amount"): factor.exposure[present],
-        heading("premium_against", "Current premium", "amount"): before,
-        heading("premium", "Proposed premium", "amount"): after,
+        heading("premium_against", "Current total", "amount"): before,
+        heading("premium", "Proposed total", "amount"): after,
         heading("change", "Change", "change"): after / before - 1,
         heading("relativity_against", current, "ratio"): factor.current[present],
         heading("relativity", proposed, "ratio"): factor.proposed[present],
@@ -160,4 +158,6 @@ def _extremes(subject: ComparedPlans, title: str, rows: Positions, reasons: list
             for own in reasons
         ],
     }
-    return table_of_columns(title, columns, "Rates are for a unit of exposure. The reasons multiply to the change.")
+    return table_of_columns(
+        title, columns, "Rates are for a unit of exposure. The reasons multiply to the change."
+    ).folded()

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from app import memory
 from app.rating.book import Book
+from app.rating.limits import ChangeLimits
 from app.rating.on_book import PlanOnBook
 from app.rating.rerating import Rerating
 
@@ -17,13 +18,14 @@ T = TypeVar("T")
 class ComparedPlans:
     proposed: PlanOnBook
     others: tuple[PlanOnBook, ...]
-    """The first is taken as the current plan."""
+    """The first is taken as the current plan. With none, only accuracy can be judged."""
     dataset_name: str
     policy_id: str | None
     not_held_out: Mapping[str, str]
     """By a plan's name, why the rows that judge it may have helped to fit it."""
-    sealed_in: str | None = None
+    sealed_in: str | None
     """The name of a plan's own dataset, if it seals test rows that this one holds unmarked."""
+    limits: ChangeLimits
 
     @property
     def plans(self) -> tuple[PlanOnBook, ...]:
@@ -32,6 +34,10 @@ class ComparedPlans:
     @property
     def book(self) -> Book:
         return self.proposed.book
+
+    @property
+    def rate_name(self) -> str:
+        return self.proposed.plan.rate_name
 
     @cached_property
     def rerating(self) -> Rerating:
