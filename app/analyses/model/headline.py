@@ -72,7 +72,8 @@ def key_figures(subject: ModelOnData, before: ModelOnData | None) -> Result:
         (False, True): "A significant loss",
         (False, False): "No significant loss",
     }[is_larger, is_significant]
-    moved = f" in deviance of {show(abs(model.fit.deviance - old.fit.deviance), 'amount')}" if same_deviance else ""
+    fall = old.fit.deviance - model.fit.deviance
+    moved = f": the deviance {'falls' if fall > 0 else 'rises'} by {show(abs(fall), 'amount')}" if same_deviance else ""
     size = f"{counted(test.df, 'parameter')} {'more' if is_larger else 'fewer'}"
     detail = f"{size}; {test.method} test, {p_in_words(test.p_value)}"
     return result_of(f"{verdict}{moved} ({detail}).", figures)

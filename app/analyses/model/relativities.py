@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from app.analyses.analysis import Analysis, chosen_from
+from app.analyses.model.selection.effects import interaction_notices
 from app.analyses.model.subject import ModelOnData
 from app.analyses.model.term_rows import TermRows, rows_of_term
 from app.charts.chart import Chart
@@ -55,6 +56,8 @@ def relativities(subject: ModelOnData, options: Options) -> Result:
     base_rate = model.distribution.rate_of(model.coefficients[0])
     conclusion = f"With every term at its base, the rate is {show(base_rate)} ({subject.rate_name})"
     conclusion += ", before offsets." if model.spec.offsets else "."
+    for notice in interaction_notices(model, options.term or ""):
+        conclusion += f" {notice.message}"
     for name, spread in model.fit.spreads.items():
         conclusion += (
             f" The levels of {name} are shrunk as if their true effects had a standard deviation of {spread:.3g}."
@@ -82,7 +85,7 @@ def _shared_headings(subject: ModelOnData) -> list[Heading]:
         heading("estimate", "Estimate" if multiplies else effect, shown=not multiplies),
         heading("lower", "Lower 95%", style, shown=has_errors),
         heading("upper", "Upper 95%", style, shown=has_errors),
-        heading("std_error", "Std error", shown=has_errors),
+        heading("std_error", "Standard error", shown=has_errors),
         heading("observed_effect", "Observed against the base", shown=False),
         heading("fitted_effect", "Fitted against the base", shown=False),
         heading("combined", "With the main effects", shown=False),

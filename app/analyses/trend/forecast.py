@@ -41,8 +41,8 @@ def forecast(subject: OpenTrend, _: NoOptions) -> Result:
     future: dict[Heading, Iterable[Any]] = {
         _PERIOD: [history.label(size + step) for step in range(len(rate))],
         heading("rate", name): rate,
-        heading("lower", "Lower"): lower,
-        heading("upper", "Upper"): upper,
+        heading("lower", "Lower 95%"): lower,
+        heading("upper", "Upper 95%"): upper,
     }
     parameters: dict[Heading, Iterable[Any]] = {
         heading("parameter", "Parameter", "text"): found.parameters,
@@ -63,8 +63,8 @@ def forecast(subject: OpenTrend, _: NoOptions) -> Result:
     ) + " The data do not rule out no trend." * bool(low < 0 < high)
     figures = {
         heading("annual_trend", "Fitted annual trend", "change"): found.annual_trend,
-        heading("lower", "Lower", "change", shown=False): low,
-        heading("upper", "Upper", "change", shown=False): high,
+        heading("lower", "Lower 95%", "change", shown=False): low,
+        heading("upper", "Upper 95%", "change", shown=False): high,
         heading("selected_trend", "Selected annual trend", "change"): trend.selected,
         heading("periods", "Periods used", "count"): history.count,
         heading("r_squared", "R²", "ratio", shown=is_line): found.r_squared,

@@ -33,13 +33,15 @@ _NOTE = "Intervals use the variance of the model's family, and take the expected
 
 
 class Options(Frozen):
-    column: str | None = chosen_from("columns", "Column", "Any column, in the model or not.", empty="First factor")
+    column: str | None = chosen_from(
+        "columns", "Column", "Any column, in the model or not.", empty="First in the model"
+    )
     rows: Part | None = ROWS_OPTION
 
 
 class TwoWayOptions(Frozen):
-    column: str | None = chosen_from("columns", "Column", empty="First factor")
-    by: str | None = chosen_from("columns", "By", empty="Next factor")
+    column: str | None = chosen_from("columns", "Column", empty="First in the model")
+    by: str | None = chosen_from("columns", "By", empty="Next in the model")
     rows: Part | None = ROWS_OPTION
 
 

@@ -19,6 +19,7 @@ from app.stats.total_intervals import normal_limits
 from app.stats.totals import Grouping
 
 _BINS, _LEAST_ROWS_PER_BIN, _QQ_POINTS = 20, 10, 200
+_FITTED_RATE = "Fitted rate"
 _NAMES: dict[ResidualKind, str] = {
     "quantile": "Randomised quantile",
     "deviance": "Deviance",
@@ -29,7 +30,7 @@ _NAMES: dict[ResidualKind, str] = {
 
 class Options(Frozen):
     kind: ResidualKind = Field(default="quantile", title="Residual")
-    column: str | None = chosen_from("columns", "Against", empty="Fitted rate")
+    column: str | None = chosen_from("columns", "Against", empty=_FITTED_RATE)
     seed: int = Field(default=1, ge=0, lt=2**32, title="Seed")
 
 
@@ -50,7 +51,7 @@ def residuals(subject: ModelOnData, options: Options) -> Result:
         message = f"Left out: {counted(exact, 'row')} that the model fits exactly, as in a level with no claims."
         notices.append(Notice(code="exact_rows", message=message))
     values, against = values[known], options.column or "the fitted rate"
-    bins, pattern = _binned(values, _levels(subject, options.column, known), options.column or "Fitted rate")
+    bins, pattern = _binned(values, _levels(subject, options.column, known), options.column or _FITTED_RATE)
     ordered = np.sort(values) / np.sqrt(model.fit.dispersion if kind in ("deviance", "pearson") else 1)
     is_normal = kind == "quantile" or model.distribution.family.response_range == "any"
     normality, far = _normality_p_value(ordered) if is_normal else np.nan, np.mean(np.abs(ordered) > 3)
@@ -143,7 +144,7 @@ def _quantiles(ordered: Floats) -> Table:
 def draw(result: Result) -> list[Chart]:
     bins, qq = result.tables["bins"], result.tables["qq"]
     x, mean, normal = bins.values("level"), bins.values("mean"), qq.values("normal")
-    across = level_axis(bins.label_of("level"), x)
+    across = level_axis(bins.label_of("level"), x) | ({"nticks": 6} if bins.label_of("level") == _FITTED_RATE else {})
     means = points("Mean, 95% interval", x, mean, error_y=error_bars(mean, bins.values("lower"), bins.values("upper")))
     spread = points("Standard deviation", x, bins.values("standard_deviation"))
     quantiles = [

@@ -28,11 +28,11 @@ def cross_validation(subject: ModelOnData, options: Options) -> Result:
     if not model.terms:
         verdict = "With no terms, this is the mark for other models to beat."
     elif gain > 2 * gain_error:
-        verdict = "On unseen rows the model clearly beats one with no terms."
+        verdict = "On held-out rows the model clearly beats one with no terms."
     elif gain > 0:
-        verdict = "On unseen rows the model is not clearly better than one with no terms."
+        verdict = "On held-out rows the model is not clearly better than one with no terms."
     else:
-        verdict = "On unseen rows the model does no better than one with no terms: it is fitting noise."
+        verdict = "On held-out rows the model does no better than one with no terms: it is fitting noise."
     conclusion = (
         f"{verdict} Over {options.folds} folds its Gini is {show(gini, 'ratio')} (standard error "
         f"{show(gini_error, 'ratio')}), against {show(fitted_gini, 'ratio')} on the rows that it was fitted on."
@@ -53,7 +53,7 @@ def cross_validation(subject: ModelOnData, options: Options) -> Result:
         heading("deviance", "Deviance"),
         heading("null_deviance", "Deviance with no terms"),
         heading("gini", "Gini", "ratio"),
-        heading("actual_over_predicted", "Actual ÷ predicted", "ratio"),
+        heading("actual_over_predicted", "Actual ÷ expected", "ratio"),
     ]
     together = f"Rows with the same {policy_id} share a fold." if policy_id else "With no policy id, rows go singly."
     note = (

@@ -7,6 +7,7 @@ import numpy as np
 from app.data.columns import MISSING, Floats, label_of
 from app.glm.fitted import FittedModel
 from app.glm.terms.curve import Curve
+from app.result import Notice
 from app.stats.grid import grid_of
 
 
@@ -21,3 +22,10 @@ def points_along(curve: Curve, most: int) -> tuple[list[str], Floats, Floats]:
 def as_shown(model: FittedModel, effects: Any) -> Any:
     with np.errstate(over="ignore"):
         return np.exp(effects) if model.distribution.is_multiplicative else effects
+
+
+def interaction_notices(model: FittedModel, name: str) -> list[Notice]:
+    if not any(name in spec.builds_on for spec in model.spec.terms):
+        return []
+    message = f"{name} is in an interaction, so these figures hold at the base of the other term."
+    return [Notice(code="in_interaction", message=message)]

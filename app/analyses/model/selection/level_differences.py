@@ -3,8 +3,7 @@
 import numpy as np
 
 from app.analyses.analysis import Analysis, chosen_from
-from app.analyses.model.selection.effects import as_shown
-from app.analyses.model.selection.stability import interaction_notices
+from app.analyses.model.selection.effects import as_shown, interaction_notices
 from app.analyses.model.subject import ModelOnData
 from app.charts.chart import Chart
 from app.charts.heat_map import heat_map
@@ -73,7 +72,7 @@ def level_differences(subject: ModelOnData, options: Options) -> Result:
             f"the 5% level. The most alike are {closest} ({p_in_words(alike[0]['p_value'])})."
         )
         actions = [Action(label=f"Group {closest}", edit=edits[0])]
-    notices = interaction_notices(subject, term.name)
+    notices = interaction_notices(model, term.name)
     if len(kept) < term.width:
         message = (
             f"Tested: {len(kept):,} of {term.width:,} levels. Those that are fixed or have no estimate are left out, "

@@ -5,7 +5,7 @@ from pydantic import Field
 from scipy import special
 
 from app.analyses.analysis import Analysis, chosen_from
-from app.analyses.model.selection.effects import as_shown, points_along
+from app.analyses.model.selection.effects import as_shown, interaction_notices, points_along
 from app.analyses.model.subject import ModelOnData
 from app.charts.chart import PALETTE, Chart, axis, chart, level_axis, line
 from app.errors import InvalidInput, counted
@@ -15,7 +15,7 @@ from app.glm.folds import deal_folds
 from app.glm.stability import effects_by_slice
 from app.glm.terms.curve import Curve
 from app.glm.terms.levels import LevelTerm
-from app.result import Action, Notice, Result, heading, p_in_words, result_of, table_of_columns
+from app.result import Action, Result, heading, p_in_words, result_of, table_of_columns
 from app.stats.display_levels import display_levels
 from app.stats.totals import Grouping
 
@@ -122,14 +122,7 @@ def _stability(subject: ModelOnData, name: str | None, slices: Grouping, period:
         heading("df", "Further parameters", "count"): found.df,
         heading("p_value", "p-value", "p_value"): found.p_value,
     }
-    return result_of(conclusion, figures, {"stability": table}, interaction_notices(subject, term.name))
-
-
-def interaction_notices(subject: ModelOnData, name: str) -> list[Notice]:
-    if not any(name in spec.builds_on for spec in subject.model.spec.terms):
-        return []
-    message = f"{name} is in an interaction, so these figures hold at the base of the other term."
-    return [Notice(code="in_interaction", message=message)]
+    return result_of(conclusion, figures, {"stability": table}, interaction_notices(model, term.name))
 
 
 def draw(result: Result) -> list[Chart]:
