@@ -79,8 +79,9 @@ function showDependentFields() {
   }
 }
 
-// A form that sends itself waits while the user types in its next field, since the reply would wipe that out.
-let unsent;
+// A form that sends itself gives the user a moment to go on typing in its next field, which the reply would wipe out.
+const PAUSE_MS = 800;
+let unsent, pause;
 function send() {
   const form = unsent;
   unsent = undefined;
@@ -88,7 +89,9 @@ function send() {
 }
 function sendUnlessTyping() {
   const { form, type } = document.activeElement;
-  if (form !== unsent || type !== "text") send();
+  clearTimeout(pause);
+  if (form === unsent && type === "text") pause = setTimeout(send, PAUSE_MS);
+  else send();
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -108,6 +111,7 @@ document.addEventListener("change", ({ target }) => {
   unsent = target.form;
   setTimeout(sendUnlessTyping);
 });
+document.addEventListener("input", () => clearTimeout(pause));
 document.addEventListener("focusout", () => setTimeout(sendUnlessTyping));
 document.addEventListener("keyup", ({ key }) => key === "Enter" && send());
 document.addEventListener("submit", ({ target }) => target === unsent && (unsent = undefined), true);

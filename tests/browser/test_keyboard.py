@@ -9,7 +9,7 @@ from tests.policies import policies
 IS_PLAIN_TO_SEE = """() => {
     const at = document.activeElement, box = at.getBoundingClientRect();
     const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-    return at.matches(".scroll, #content") || (getComputedStyle(at).outlineStyle != "none" && at.contains(top));
+    return getComputedStyle(at.closest(".drop") ?? at).outlineStyle != "none" && at.contains(top);
 }"""
 
 
@@ -42,13 +42,10 @@ def retype(page, control, text, key="Tab"):
 
 def test_from_a_file_to_a_quote_and_a_comparison_without_losing_the_place(page):
     keys, change = page.keyboard, page.locator(".change")
+    file = {"name": "keys.csv", "mimeType": "text/csv", "buffer": policies().to_csv(index=False).encode()}
+    page.on("filechooser", lambda chooser: chooser.set_files(file))
     page.goto("/datasets")
-    page.locator("input[type=file]").focus()
-    with page.expect_file_chooser() as chooser:
-        keys.press("Space")
-    with page.expect_navigation():
-        content = policies().to_csv(index=False).encode()
-        chooser.value.set_files({"name": "keys.csv", "mimeType": "text/csv", "buffer": content})
+    go(page, page.locator("input[type=file]"))
     go(page, named(page, "Confirm roles"))
     go(page, named(page, "Pure premium", "link"))
     expect(named(page, "Pure premium", "link")).to_be_focused()
