@@ -33,6 +33,8 @@ class Challenger(Frozen):
     features: list[Feature]
     column_types: dict[str, ColumnType]
     unit: float
+    level: float = 1.0
+    """Brings boosted rates to the training rows' total, which a Gamma or Tweedie deviance leaves them short of."""
     trees: int
     grown: str = Field(repr=False)
     """In LightGBM's text format."""
@@ -66,7 +68,7 @@ class Challenger(Frozen):
             return start
         leaves = leaves_of(self._booster, matrix)
         if self.options.kind == "boosting":
-            return self.loss.boosted(start, leaves)
+            return self.level * self.loss.boosted(start, leaves)
         return self.loss.averaged(start, leaves / self.trees)
 
     def predict(self, data: Dataset) -> Prediction:
@@ -102,7 +104,7 @@ def fit_challenger(
     start = predict(baseline, observations.data).rate
     rows = TrainingRows(observations, features, start, distribution, policy_id, options.seed)
     types = baseline.column_types | {feature.column: dataset.types[feature.column] for feature in features}
-    return Challenger(
+    challenger = Challenger(
         options=options,
         baseline=baseline,
         features=features,
@@ -110,6 +112,10 @@ def fit_challenger(
         unit=rows.loss.unit,
         **_grow(rows, options),
     )
+    if options.kind != "boosting" or distribution.link != "log":
+        return challenger
+    level = rows.observed @ rows.weight / (challenger.rates(start, rows.matrix) @ rows.weight)
+    return challenger.model_copy(update={"level": float(level)})
 
 
 def _grow(rows: TrainingRows, options: ChallengerOptions) -> dict[str, Any]:

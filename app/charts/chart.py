@@ -11,6 +11,7 @@ ACCENT, OBSERVED, FITTED, MUTED = "var(--accent)", "var(--observed)", "var(--fit
 PALETTE = (ACCENT, OBSERVED, FITTED, "var(--series-4)", "var(--series-5)", "var(--series-6)", MUTED)
 # Past this many levels, tick labels and joining lines only hide the data.
 MOST_LABELLED_LEVELS = 60
+_MOST_NUMBERS = 30
 
 
 @dataclass(frozen=True)
@@ -87,15 +88,12 @@ def axis(title: str, **more: Any) -> dict[str, Any]:
 
 
 def level_axis(title: str, levels: Sequence[str]) -> dict[str, Any]:
-    is_labelled = len(levels) <= MOST_LABELLED_LEVELS
-    return axis(
-        title,
-        type="category",
-        categoryorder="array",
-        categoryarray=positions(levels),
-        showgrid=False,
-        **({} if is_labelled else {"nticks": 25}),
-    )
+    """Every name is shown while they fit. A long run of numbers, such as ages, reads well with gaps."""
+    is_run = len(levels) > _MOST_NUMBERS and all(str(level).isdigit() for level in levels[1:-2])
+    ticks: dict[str, Any] = {"nticks": 25}
+    if len(levels) <= MOST_LABELLED_LEVELS and not is_run:
+        ticks = {"tickmode": "linear", "dtick": 1} | ({"tickfont": {"size": 10}} if len(levels) > _MOST_NUMBERS else {})
+    return axis(title, type="category", categoryorder="array", categoryarray=positions(levels), showgrid=False, **ticks)
 
 
 def level_line(at: float) -> dict[str, Any]:

@@ -210,9 +210,7 @@ class SetPricing(_Adjustment):
         changed = [name for name, value in new if value != getattr(old, name) and name != "trend_source"]
         if new == old:
             raise InvalidInput("Nothing would change.", "Change a value first.")
-        words = ", ".join(
-            f"{str(Pricing.model_fields[name].title).lower()} {getattr(new, name):,.6g}" for name in changed
-        )
+        words = ", ".join(_in_words(name, getattr(new, name)) for name in changed)
         return Patch(pricing=new), f"Set {words or 'the source of the trend'}"
 
 
@@ -260,6 +258,11 @@ class SetLimits(ChangeLimits, _Adjustment):
         scale = pair.scale_for(pair.intended_total, self.limits)
         patch = _scaled(subject.plan.tariff, scale, self.limits).replace(limits=self.limits)
         return patch, f"{words}, and restored the total: base rate × {scale:.4f}"
+
+
+def _in_words(item: str, value: float) -> str:
+    shown = f"{value * 100:.6g}%" if item in ("variable_expense", "profit") else f"{value:,.6g}"
+    return f"{str(Pricing.model_fields[item].title).lower()} {shown}"
 
 
 def _is_same(old: object, new: object) -> bool:

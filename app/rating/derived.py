@@ -1,6 +1,6 @@
 """Columns that preparation steps make. Two datasets can each make a `zone`, and mean different things by it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from app.data.dataset import Dataset
 from app.data.preparation.components import Components
@@ -56,6 +56,22 @@ def groupings(steps: ScoringSteps) -> dict[str, Factor]:
         for step in steps.steps
         if isinstance(step, GroupLevels)
     }
+
+
+def ungrouped(columns: Iterable[str], steps: ScoringSteps) -> list[str]:
+    """The columns, with each that groups another replaced by that other."""
+    found = list(columns)
+    for name, groups in reversed(groupings(steps).items()):
+        found = [groups.column if column == name else column for column in found]
+    return list(dict.fromkeys(found))
+
+
+def derivations(columns: Collection[str], steps: ScoringSteps) -> list[str]:
+    """How each of these columns that a step makes is worked out, in the order of working."""
+    return [
+        f"The column {', '.join(step.makes_for_scoring())} is derived before rating. {step.describe()}."
+        for step in ScoringSteps.behind(columns, steps.steps, {}).steps
+    ]
 
 
 def _made(steps: ScoringSteps) -> dict[str, object]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from app.data.columns import MISSING, ColumnType
+from app.data.columns import MISSING, ColumnType, level_key
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
+from app.rating.derived import derivations, groupings
 from app.rating.levels import bounds_of
 from app.rating.plan import RatingPlan
 from app.rating.tables import RateTable
-from app.rating.tariff import Pricing
+from app.rating.tariff import Pricing, Tariff
 from app.result import Cell, Table, heading, table_of_rows
 
 SHEET = "Manual"
@@ -30,15 +31,27 @@ def manual_of(plan: RatingPlan) -> Table:
     return _as_table([{name: _escaped(cell) for name, cell in row.items()} for row in _rows(plan)])
 
 
-def derivations(plan: RatingPlan) -> list[str]:
-    """How each column that a preparation step makes is worked out, in the order of working."""
-    read = {*plan.tariff.needed_columns}
-    found = []
-    for step in reversed(plan.preparation.steps):
-        if made := {name: reads for name, reads in step.makes_for_scoring().items() if name in read}:
-            read.update(*made.values())
-            found.append(f"The column {', '.join(made)} is derived before rating. {step.describe()}.")
-    return found[::-1]
+def with_groups_spelt_out(plan: RatingPlan) -> Tariff:
+    """The tariff with each table on zones turned into one on their postcodes, wherever that rates alike."""
+    tariff, every = plan.tariff, groupings(plan.preparation)
+
+    def spelt_out(table: RateTable) -> RateTable:
+        for name, groups in reversed(every.items()):
+            if groups.column not in table.columns:
+                table = table.replace(axes=[_on_members(a, groups) if a.column == name else a for a in table.axes])
+        return table
+
+    perils = [peril.replace(tables=list(map(spelt_out, peril.tables))) for peril in tariff.perils]
+    return tariff.replace(perils=perils, column_types=plan.preparation.types | tariff.column_types)
+
+
+def _on_members(axis: Factor | Bands, groups: Factor) -> Factor | Bands:
+    """A level for missing zones takes every postcode that is in no group, and no list can say that."""
+    by_name = dict(zip(map(level_key, groups.levels), groups.members, strict=True))
+    if not isinstance(axis, Factor) or any(level_key(name) not in by_name for level in axis.members for name in level):
+        return axis
+    members = [[member for name in level for member in by_name[level_key(name)]] for level in axis.members]
+    return axis.model_copy(update={"name": groups.column, "column": groups.column, "members": members})
 
 
 def template() -> Table:
@@ -78,7 +91,7 @@ def _as_table(rows: list[dict[str, Any]]) -> Table:
 
 
 def _rows(plan: RatingPlan) -> Iterator[dict[str, Any]]:
-    tariff = plan.tariff
+    tariff = with_groups_spelt_out(plan)
     for peril in tariff.perils:
         own = {"peril": peril.name}
         yield own | {"item": "base_rate", "value": peril.base_rate}
@@ -91,7 +104,7 @@ def _rows(plan: RatingPlan) -> Iterator[dict[str, Any]]:
         yield {"item": item, "value": getattr(tariff.pricing, item), "note": note}
     for column in tariff.needed_columns:
         yield {"item": "type", "column": column, "level": tariff.column_types[column]}
-    yield from ({"item": "note", "note": text} for text in derivations(plan))
+    yield from ({"item": "note", "note": text} for text in derivations(tariff.needed_columns, plan.preparation))
 
 
 def _table_rows(table: RateTable, types: Mapping[str, ColumnType]) -> Iterator[dict[str, Any]]:

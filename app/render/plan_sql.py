@@ -7,8 +7,8 @@ from app.data.columns import MISSING, ColumnType, level_key
 from app.glm.observations import Offset
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
+from app.rating.derived import derivations, groupings, ungrouped
 from app.rating.levels import Value, bounds_of, has_missing_band, values_by_level
-from app.rating.manual import derivations
 from app.rating.plan import RatingPlan
 from app.rating.tables import RateTable
 
@@ -19,9 +19,22 @@ _TOP: dict[str, Value] = {"number": 1e308, "date": date.max}
 
 def plan_as_sql(name: str, plan: RatingPlan) -> str:
     tariff, pricing = plan.tariff, plan.tariff.pricing
+    types, inputs = plan.preparation.types | tariff.column_types, ungrouped(tariff.needed_columns, plan.preparation)
+    # Each group is worked out under a name of its own, which no column of the table can hide.
+    names, source, grouping = {column: column for column in types}, "policies", ""
+    for number, (column, groups) in enumerate(groupings(plan.preparation).items(), 1):
+        tests = _conditions(groups, types[groups.column], names[groups.column])
+        names[column] = f"ratecraft_group_{number}"
+        grouping += f"""grouped_{number} AS (
+SELECT policies.*,
+{_comment(column)}
+{_case(tests, list(map(_literal, groups.levels)), "NULL")} AS {names[column]}
+FROM {source}
+), """
+        source = f"grouped_{number} AS policies"
     columns, costs = ["policies.*"], []
     for peril in tariff.perils:
-        factors = [(table.name, _relativity(table, tariff.column_types)) for table in peril.tables]
+        factors = [(table.name, _relativity(table, types, names)) for table in peril.tables]
         factors += [(offset.column, _offset(offset)) for offset in peril.offsets]
         terms = [_literal(peril.base_rate), f"(1 + {_literal(peril.large_loss_loading)})"]
         for title, expression in factors:
@@ -34,18 +47,19 @@ def plan_as_sql(name: str, plan: RatingPlan) -> str:
     if pricing.rounding:
         rate = f"FLOOR({rate} / {step} + 0.5E0 + 1E-9) * {step}"
     notes = [
-        f"{name}. ratecraft_rate is the premium for one unit of exposure, or NULL where a row cannot be rated.",
+        f"{name}. ratecraft_rate is the {plan.rate_name} for one unit of exposure, or NULL if there is none.",
         "It reads a table or view named policies, with these columns:",
-        *(f"  {column} ({tariff.column_types[column]})" for column in tariff.needed_columns),
-        *derivations(plan),
+        *(f"  {column} ({types[column]})" for column in inputs),
+        *derivations(inputs, plan.preparation),
+        *[f"It does not hold renewals within {plan.limits.in_words}."] * plan.limits.are_set,
     ]
     selected = ",\n".join(columns)
     return (
         "\n".join(map(_comment, notes))
         + f"""
-WITH factors AS (
+WITH {grouping}factors AS (
 SELECT {selected}
-FROM policies
+FROM {source}
 ), premiums AS (
   SELECT factors.*,
     (({cost})
@@ -86,24 +100,24 @@ def _offset(offset: Offset) -> str:
     return f"CASE WHEN {column} > 0 AND {column} < {_literal(_TOP['number'])} THEN {column} END"
 
 
-def _relativity(table: RateTable, types: Mapping[str, ColumnType]) -> str:
+def _case(conditions: Sequence[str], results: Sequence[str], otherwise: str, margin: str = "") -> str:
+    lines = (f"{margin}  WHEN {test} THEN {result}\n" for test, result in zip(conditions, results, strict=True))
+    return f"CASE\n{''.join(lines)}{margin}  ELSE {otherwise} END"
+
+
+def _relativity(table: RateTable, types: Mapping[str, ColumnType], names: Mapping[str, str]) -> str:
     otherwise = _literal(table.fallback) if table.fallback else "NULL"
-
-    def case(conditions: Sequence[str], results: Sequence[str], margin: str) -> str:
-        lines = (f"{margin}  WHEN {test} THEN {result}\n" for test, result in zip(conditions, results, strict=True))
-        return f"CASE\n{''.join(lines)}{margin}  ELSE {otherwise} END"
-
-    down, *across = (_conditions(axis, types[axis.column]) for axis in table.axes)
+    down, *across = (_conditions(axis, types[axis.column], names[axis.column]) for axis in table.axes)
     results = list(map(_literal, table.relativities))
     if across:
         width = len(across[0])
-        results = [case(across[0], results[start : start + width], "  ") for start in range(0, len(results), width)]
-    return case(down, results, "")
+        results = [_case(across[0], results[at : at + width], otherwise, "  ") for at in range(0, len(results), width)]
+    return _case(down, results, otherwise)
 
 
-def _conditions(axis: Factor | Bands, kind: ColumnType) -> list[str]:
+def _conditions(axis: Factor | Bands, kind: ColumnType, name: str) -> list[str]:
     """One for each level, to be tried in order."""
-    column = _column(axis.column)
+    column = _column(name)
     if isinstance(axis, Bands):
         tops = [*bounds_of(axis, kind), _TOP.get(kind, 1e308)]
         return [f"{column} < {_literal(top)}" for top in tops] + [f"{column} IS NULL"] * has_missing_band(axis)

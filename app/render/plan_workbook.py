@@ -1,6 +1,6 @@
 """A plan as an Excel workbook: its pricing, tables and adjustments, and a rater that reads them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from io import BytesIO
 from typing import Any
@@ -8,10 +8,10 @@ from typing import Any
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from app.analyses.plan.selections import selections
-from app.data.columns import MISSING, ColumnType
-from app.data.preparation.group_levels import GroupLevels
+from app.data.columns import MISSING, ColumnType, label_of, natural_order
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
+from app.rating.derived import groupings
 from app.rating.levels import Value, bounds_of, has_missing_band, values_by_level
 from app.rating.manual import COLUMNS, PRICING_ITEMS, SHEET, manual_of
 from app.rating.plan import RatingPlan
@@ -38,7 +38,8 @@ _PRICING_STYLES = {"trend": "factor", "variable_expense": "share", "profit": "sh
 _FIRST_ROW = 4
 
 
-def plan_as_workbook(name: str, plan: RatingPlan) -> bytes:
+def plan_as_workbook(name: str, plan: RatingPlan, risk: Mapping[str, Value]) -> bytes:
+    """The rater opens on `risk`."""
     target, tariff = BytesIO(), plan.tariff
     with new_workbook(target) as workbook:
         styles = {key: workbook.add_format(style) for key, style in _STYLES.items()}
@@ -50,11 +51,10 @@ def plan_as_workbook(name: str, plan: RatingPlan) -> bytes:
         cells = _write_pricing(pricing, styles, tariff)
         for placed in tariff.tables():
             cells.tables[placed.key] = _write_table(add_sheet(workbook, placed.key), styles, placed, tariff)
-        for step in plan.preparation.steps:
-            if isinstance(step, GroupLevels):
-                sheet = add_sheet(workbook, f"{step.column} groups")
-                cells.groupings[step.name] = _write_grouping(sheet, styles, step, plan.preparation.types[step.column])
-        write_rater(rater, styles, name, plan, cells)
+        for column, groups in groupings(plan.preparation).items():
+            sheet = add_sheet(workbook, f"{groups.column} groups")
+            cells.groupings[column] = _write_grouping(sheet, styles, groups, plan.preparation.types[groups.column])
+        write_rater(rater, styles, name, plan, cells, risk)
         _write_manual(manual, styles, plan, cells)
         for sheet in workbook.worksheets():
             sheet.fit_to_pages(1, 0)
@@ -114,16 +114,14 @@ def _write_table(sheet: Any, styles: dict[str, Any], placed: PlacedTable, tariff
 
 
 def _write_grouping(
-    sheet: Any, styles: dict[str, Any], step: GroupLevels, kind: ColumnType
+    sheet: Any, styles: dict[str, Any], axis: Factor, kind: ColumnType
 ) -> tuple[Factor, ColumnType, AxisCells]:
-    names, members = [group.name for group in step.groups], [list(group.levels) for group in step.groups]
-    axis = Factor(name=step.name, column=step.column, levels=names, members=members)
     sheet.set_column(0, 4, 20)
     sheet.freeze_panes(_FIRST_ROW, 0)
-    sheet.write(0, 0, f"The {step.name} of each {step.column}", styles["title"])
-    sheet.write(_FIRST_ROW - 1, 4, step.name, styles["head"])
-    sheet.write_column(_FIRST_ROW, 4, names)
-    return axis, kind, _write_axis(sheet, styles, axis, kind, 0, _range(sheet, _FIRST_ROW, 4, len(names)))
+    sheet.write(0, 0, f"The {axis.name} of each {axis.column}", styles["title"])
+    sheet.write(_FIRST_ROW - 1, 4, axis.name, styles["head"])
+    sheet.write_column(_FIRST_ROW, 4, axis.levels)
+    return axis, kind, _write_axis(sheet, styles, axis, kind, 0, _range(sheet, _FIRST_ROW, 4, axis.width))
 
 
 def _write_axis(
@@ -136,9 +134,11 @@ def _write_axis(
         entries += [(MISSING, axis.width - 1)] * has_missing_band(axis)
     else:
         entries = [(value, place) for place, values in enumerate(values_by_level(axis, kind)) for value in values]
+        entries.sort(key=lambda entry: natural_order(label_of(entry[0])))
     title = f"{axis.column} from" if isinstance(axis, Bands) else axis.column
     sheet.set_column(column, column, max(len(title) + 2, 14))
-    sheet.write_row(_FIRST_ROW - 1, column, [title, "Takes the level", "Position"], styles["head"])
+    sheet.write_row(_FIRST_ROW - 1, column, [title, "Takes the level"], styles["head"])
+    sheet.write(_FIRST_ROW - 1, column + 2, "Position", styles["head right"])
     for row, (value, place) in enumerate(entries, _FIRST_ROW):
         # Excel has no earlier dates, so such a bound lies below them all.
         sheet.write(row, column, 0 if isinstance(value, date) and value.year < 1900 else value, styles[kind])

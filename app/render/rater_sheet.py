@@ -1,14 +1,15 @@
 """The workbook's rater: a risk's details, and live formulas that build its premium factor by factor."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 from app.data.columns import MISSING, ColumnType
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
-from app.rating.levels import Value, bounds_of, has_missing_band, values_by_level
-from app.rating.manual import PRICING_ITEMS, derivations
+from app.rating.derived import derivations, ungrouped
+from app.rating.levels import Value, has_missing_band
+from app.rating.manual import PRICING_ITEMS
 from app.rating.plan import RatingPlan
 from app.rating.tariff import PlacedTable, Tariff
 from app.result import Cell
@@ -43,19 +44,26 @@ class Cells:
     """For each column that groups another, such as a postcode's zone: the table, and the other's type."""
 
 
-def write_rater(sheet: Any, styles: dict[str, Any], name: str, plan: RatingPlan, cells: Cells) -> None:
+def write_rater(
+    sheet: Any, styles: dict[str, Any], name: str, plan: RatingPlan, cells: Cells, risk: Mapping[str, Value]
+) -> None:
     sheet.hide_gridlines(2)
-    sheet.set_column(_STEP, _LEVEL, 38)
+    sheet.set_column(_STEP, _STEP, 52 if plan.is_frequency else 40)
+    sheet.set_column(_LEVEL, _LEVEL, 28)
     sheet.set_column(_FACTOR, _RUNNING, 14)
     sheet.set_column(_WORKING, _WORKING + 1, 14, None, {"hidden": True, "level": 1})
     sheet.write(0, 0, name, styles["title"])
     sheet.write(1, 0, "Fill in the shaded cells. An empty one is a missing value. #N/A means no price.", styles["note"])
-    rater = _Rater(sheet, styles, plan.tariff, cells)
+    rater = _Rater(sheet, styles, plan.tariff, cells, risk)
     rater.write_inputs()
     premium = rater.write_premium([rater.write_peril(index) for index in range(len(plan.tariff.perils))])
-    sheet.write(3, _STEP, "Premium per unit of exposure", styles["premium"])
+    sheet.write(3, _STEP, f"{plan.rate_name.capitalize()} per unit of exposure", styles["premium"])
     sheet.write_formula(3, _LEVEL, f"={premium}", styles["premium"], "")
-    sheet.write_column(rater.row + 2, 0, derivations(plan), styles["note"])
+    notes = derivations(ungrouped(plan.tariff.needed_columns, plan.preparation), plan.preparation)
+    notes += [
+        f"Renewals are held within {plan.limits.in_words}, which this rater does not apply."
+    ] * plan.limits.are_set
+    sheet.write_column(rater.row + 2, 0, notes, styles["note"])
 
 
 @dataclass
@@ -64,6 +72,7 @@ class _Rater:
     styles: dict[str, Any]
     tariff: Tariff
     cells: Cells
+    risk: Mapping[str, Value]
     row: int = 3
     """The last that was written, from 0."""
     inputs: dict[str, str] = field(default_factory=dict)
@@ -76,13 +85,10 @@ class _Rater:
             for axis, found in zip(placed.table.axes, self.cells.tables[placed.key].axes, strict=True):
                 if axis.column not in uses or isinstance(axis, Factor):
                     uses[axis.column] = axis, found
-        multipliers = {each.column for peril in self.tariff.perils for each in peril.offsets if each.scale != "link"}
         for column in self.tariff.needed_columns:
-            self._input(column, self.tariff.column_types[column], uses.get(column), int(column in multipliers))
+            self._input(column, self.tariff.column_types[column], uses.get(column))
 
-    def _input(
-        self, column: str, kind: ColumnType, use: tuple[Factor | Bands, AxisCells] | None, start: int = 0
-    ) -> str:
+    def _input(self, column: str, kind: ColumnType, use: tuple[Factor | Bands, AxisCells] | None) -> str:
         if column in self.inputs:
             return self.inputs[column]
         if column in self.cells.groupings:
@@ -93,7 +99,7 @@ class _Rater:
             self._formula(_LEVEL, f'IF({place}=0,"{MISSING}",INDEX({found.labels},{place}))')
         else:
             self.row += 1
-            self.sheet.write(self.row, _LEVEL, _example(use[0], kind) if use else start, self.styles[f"{kind} input"])
+            self.sheet.write(self.row, _LEVEL, self.risk.get(column, MISSING), self.styles[f"{kind} input"])
             if use and isinstance(use[0], Factor):
                 choices = {"validate": "list", "source": f"={use[1].values}", "error_type": "warning"}
                 choices["error_message"] = "The table does not have this value."
@@ -156,15 +162,6 @@ class _Rater:
         # With no stored result, every spreadsheet works it out on opening, and none shows a false zero.
         self.sheet.write_formula(row, column, f"={formula}", self.styles.get(style), "")
         return f"{'ABCDEF'[column]}{row + 1}"
-
-
-def _example(axis: Factor | Bands, kind: ColumnType) -> Value:
-    """A value in the base level."""
-    if isinstance(axis, Factor):
-        return next(iter(values_by_level(axis, kind)[axis.base]), MISSING)
-    starts = bounds_of(axis.model_copy(update={"cuts": [axis.low, *axis.cuts]}), kind)
-    start = [*starts, MISSING][axis.base]
-    return max(start, date(1900, 3, 1)) if isinstance(start, date) else start
 
 
 def _folded(text: str) -> str:

@@ -1,5 +1,8 @@
 """Challenging a GLM with trees, and looking after the challengers."""
 
+import numpy as np
+import pandas as pd
+
 from app import footprints, progress
 from app.admission import one_turn, reserve
 from app.analyses.challenger.subject import ChallengerOnData
@@ -53,6 +56,19 @@ def open_challenger(workspace: Workspace, id: str) -> ChallengerOnData:
     challenger, dataset = workspace.challengers.fitted(record), workspace.datasets.get(record.dataset)
     data = workspace.datasets.open(dataset)
     return ChallengerOnData(challenger.baseline, data, record.name, id, roles=dataset.roles, challenger=challenger)
+
+
+@one_turn()
+def scored_rows(workspace: Workspace, id: str) -> pd.DataFrame:
+    """The training and validation rows that it rates, so that its figures can be checked elsewhere."""
+    subject = open_challenger(workspace, id)
+    reserve(footprints.of_trees(subject.dataset.rows, len(subject.challenger.columns)), "Rating these rows")
+    frames = [
+        pd.DataFrame({"row": judged.data.row_numbers(np.arange(judged.data.rows)), "part": part, **vars(judged.scored)})
+        for part in subject.parts()
+        for judged in [subject.judged(part)]
+    ]
+    return pd.concat(frames).sort_values("row", ignore_index=True)
 
 
 def challenger_rater(workspace: Workspace, id: str) -> Rater:

@@ -26,7 +26,7 @@ from app.services.datasets import steps_behind
 from app.services.naming import Name
 from app.services.plan_balancing import balanced
 from app.services.plan_books import book_of_models, models_in_order
-from app.services.plans import book_of, list_plans, open_plan, store_plan
+from app.services.plans import book_of, check_on_book, list_plans, open_plan, store_plan
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.store.plans import PlanRecord
@@ -121,6 +121,8 @@ def create_plan(workspace: Workspace, request: PlanRequest) -> PlanRecord:
         book=columns,
         current=request.current and open_plan(workspace, request.current).id,
     )
+    if plan.current:
+        check_on_book(workspace.plans.get(plan.current).plan, book)
     plan = balanced(workspace, plan, book, records, request.without_offsets, is_wanted=request.balance)
     return store_plan(workspace, plan, request.name or "Proposed plan")
 

@@ -20,7 +20,7 @@ def test_two_plans_are_compared_capped_and_downloaded(page):
     expect(page.locator(".notices").first).to_contain_text("fitted on the rows that judge it")
     expect(page.locator(".conclusion").last).to_contain_text("Added: area, value")
 
-    cap = page.get_by_label("Cap on each")
+    cap = page.get_by_label("Cap: largest rise")
     cap.fill("lots")
     cap.press("Enter")
     expect(cap).to_have_attribute("aria-invalid", "true")
@@ -30,9 +30,15 @@ def test_two_plans_are_compared_capped_and_downloaded(page):
     settle(page)
     assert_accessible(page)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download each row's premiums").click()
+        page.get_by_role("link", name="Download renewal premiums").click()
     rows = pd.read_csv(download.value.path())
     assert round((rows.capped_premium / rows.current_premium).max(), 9) == 1.2
 
+    page.get_by_role("button", name="Keep them and move the base rate").click()
+    expect(page.locator("#capped")).to_contain_text("These limits are kept in the plan")
+    expect(page.locator(".conclusion").first).to_contain_text("already allows for them")
+    page.get_by_role("combobox", name="Change and relativities by").select_option("value")
+    expect(page.locator("#factor")).to_contain_text("Relativities of value")
+
     page.get_by_role("combobox", name="Proposed").select_option(label="Simple")
-    expect(page.locator(".conclusion").first).to_contain_text("equally well")
+    expect(page.locator(".conclusion").first).to_contain_text("In total Simple expects")

@@ -81,7 +81,7 @@ def test_figures_match_the_quotes_and_accuracy_uses_only_validation_rows(api, ne
     assert table(result, "loss_ratio").losses.sum() == pytest.approx(losses.sum())
     bands = table(result, "dislocation").set_index("change").policies
     assert bands.sum() == len(BOOK)
-    assert bands["+30% to +50%"] == np.sum((after / before > 1.3) & (after / before <= 1.5))
+    assert bands["+30% to +40%"] == np.sum((after / before > 1.3) & (after / before <= 1.4)) > 0
     by_area = BOOK.assign(after=after * BOOK.exposure, before=before * BOOK.exposure).groupby("area")
     expected = (by_area.after.sum() / by_area.before.sum() - 1).to_dict()
     assert table(result, "levels_1").set_index("level").change.to_dict() == pytest.approx(expected)

@@ -230,15 +230,55 @@ def test_the_command_scores_with_a_plan(api, built, settings, tmp_path):
 def test_the_report_has_every_part_and_outlives_them(api, built):
     book, (frequency, _) = built["plan"]["book"]["dataset"], built["plan"]["sources"]
     api.post(f"/models/{frequency['model']}/openings", {"reason": "Sign-off"})
-    report = api.get(f"/plans/{built['id']}/report").text
+    api.post(f"/plans/{built['id']}/edits", {"kind": "limits", "cap": 0.25}, 200)
+    paper = api.get(f"/plans/{built['id']}/report").text
+    for text in ("Sign-off", "&lt;b&gt;=Rivals", "Gini", "With a cap of +25.0%", "Selected relativities"):
+        assert text in paper
+    assert paper.count("<figure") <= 8
+    report = api.get(f"/plans/{built['id']}/report", appendix=True).text
     compared = json.dumps(api.get(f"/plans/{built['id']}/totals")["conclusion"][:20]).strip('"')
     for text in (api.get(f"/datasets/{book}")["content_hash"], "Sign-off", "&lt;b&gt;=Rivals", "Gini", compared):
         assert text in report
     assert "<b>=Rivals" not in report
     assert "Not available" not in report
     api.call("DELETE", f"/models/{frequency['model']}?cascade=true", 204)
-    assert "This model has been deleted" in api.get(f"/plans/{built['id']}/report").text
+    assert "This model has been deleted" in api.get(f"/plans/{built['id']}/report", appendix=True).text
     api.call("DELETE", f"/datasets/{book}?cascade=true", 204)
-    report = api.get(f"/plans/{built['id']}/report").text
+    report = api.get(f"/plans/{built['id']}/report", appendix=True).text
     assert "dataset has been deleted" in report
     assert "1.250" in report
+
+
+def test_a_report_with_no_current_plan_still_has_its_lift(api, model):
+    report = api.get(f"/plans/{api.post('/plans', {'models': [model['id']]})['id']}/report").text
+    assert "Lift on all rows" in report
+    assert "No current plan has been chosen" in report
+
+
+@pytest.mark.parametrize("has_missing_zone", [False, True])
+def test_the_query_and_manual_take_what_a_zone_is_made_from(api, dataset, has_missing_zone):
+    groups = [
+        {"name": "O'Town", "levels": ["North"]},
+        {"name": "Rest", "levels": ["South", "West"][: 2 - has_missing_zone]},
+    ]
+    book = api.post(
+        f"/datasets/{dataset['id']}/prepare", {"steps": [{"kind": "group_levels", "column": "area", "groups": groups}]}
+    )
+    plan = api.post("/plans", {"models": [api.fit(book, terms=[{"column": "zone", "kind": "factor"}])["id"]]})
+    rows = [{"area": each} for each in ("north", "South", "West", "Mars", None)]
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame(rows).assign(zone="Rest").to_sql("policies", database)
+        found = [row[-1] for row in database.execute(exported(api, plan, "sql").decode())]
+    assert found == pytest.approx(rates(api, plan, rows))
+    manual = exported(api, plan, "csv")
+    assert (b"derived before rating" in manual) == has_missing_zone
+    if not has_missing_zone:
+        assert rates(api, imported(api, manual), rows) == rates(api, plan, rows)
+
+
+def test_the_rater_and_the_quote_form_open_on_one_real_policy(api, client, built):
+    sheet = openpyxl.load_workbook(io.BytesIO(exported(api, built, "xlsx")))["Rater"]
+    risk = dict(sheet.iter_rows(7, 10, max_col=2, values_only=True))
+    assert (risk["area"], risk["decade"]) == ("North", pytest.approx(risk["age"] / 10))
+    assert len(policies().query("area == @risk['area'] and age == @risk['age'] and value == @risk['value']")) == 1
+    assert f'value="{risk["value"]}"' in client.get(f"/plans/{built['id']}/quote").text

@@ -1,3 +1,9 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
 from tests.policies import FREQUENCY, policies
 
 
@@ -45,3 +51,36 @@ def test_a_model_compares_with_one_on_the_same_rows_with_a_column_added(api):
     for other in (wider[::-1], wider.assign(area=wider.area[::-1].to_numpy())):
         result = api.get("/models/compare", model=[first["id"], api.fit(api.upload(other), terms=terms)["id"]])
         assert result["tables"]["models"]["rows"][1]["deviance"] is None
+
+
+def test_frequency_times_severity_is_judged_as_a_model_of_pure_premium(api, client):
+    book = policies().assign(part=lambda book: np.where(book.index % 3, "fit", "check"))
+    split = {"kind": "split", "by": "column", "column": "part", "validation_levels": ["check"]}
+    dataset = api.post(f"/datasets/{api.upload(book)['id']}/prepare", {"steps": [split]})
+    frequency = api.fit(dataset)["id"]
+    severity = api.fit(dataset, family="gamma", response="claim_amount", exposure="claim_count")["id"]
+    tweedie = api.fit(dataset, family="tweedie", power=1.6, response="claim_amount")["id"]
+    held = book[book.part == "check"]
+    rate = np.prod(
+        [
+            [row["rate"] for row in api.post(f"/models/{id}/predict", {"rows": held.to_dict("records")}, 200)["rows"]]
+            for id in (frequency, severity)
+        ],
+        axis=0,
+    )
+    observed = held.claim_amount / held.exposure
+    deviance = 2 * held.exposure @ (observed**0.4 / -0.24 + observed * rate**-0.6 / 0.6 + rate**0.4 / 0.4)
+    result = api.get("/models/compare", model=[f"{frequency}*{severity}", tweedie])
+    product, pure = result["tables"]["models"]["rows"]
+    assert product["validation_deviance"] == pytest.approx(deviance)
+    assert pure["validation_deviance"] == api.get(f"/models/{tweedie}/figures")["summary"]["validation_deviance"]
+    assert "Poisson × Gamma" in client.get("/models/compare", params={"model": [severity, tweedie, frequency]}).text
+    api.get("/models/compare", 422, model=[f"{severity}*{frequency}", tweedie])
+
+
+def test_a_boosted_pure_premium_adds_up_to_its_training_rows(api, dataset):
+    model = api.fit(dataset, family="tweedie", power=1.5, response="claim_amount")
+    id = api.post("/challengers", {"model": model["id"], "trees": 30})["id"]
+    rows = pd.read_csv(io.BytesIO(api.get(f"/challengers/{id}/rows").content))
+    assert rows.actual.tolist() == policies().claim_amount.tolist()
+    assert rows.rate @ rows.exposure == pytest.approx(rows.actual.sum())

@@ -1,11 +1,12 @@
 """Several models' relativities for one column, read at the same values and against the same base."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from app.analyses.challenger.subject import ChallengerOnData
+from app.analyses.comparison.product import glms_of
 from app.analyses.model.selection.effects import as_shown
 from app.analyses.model.subject import ModelOnData
 from app.charts.chart import PALETTE, Chart, axis, chart, level_axis, line
@@ -26,19 +27,20 @@ def terms_on(model: FittedModel, column: str) -> list[Term]:
     return [term for term in model.terms if term.columns == (column,)]
 
 
-def columns_of(models: Sequence[FittedModel]) -> list[str]:
+def columns_of(subjects: Iterable[ModelOnData]) -> list[str]:
     """Those that any has a term on, led by those that the models treat differently."""
-    columns = dict.fromkeys(column for model in models for term in model.terms for column in term.columns)
+    every = [[term for each in glms_of(subject) for term in each.model.terms] for subject in subjects]
+    columns = dict.fromkeys(column for terms in every for term in terms for column in term.columns)
 
     def is_treated_alike(column: str) -> bool:
-        first, *others = ([term for term in model.terms if column in term.columns] for model in models)
+        first, *others = ([term for term in terms if column in term.columns] for terms in every)
         return all(terms == first for terms in others)
 
     return sorted(columns, key=is_treated_alike)
 
 
 def overlay(subjects: Mapping[str, ModelOnData], column: str) -> tuple[Table, list[Notice]]:
-    source = next(subject for subject in subjects.values() if terms_on(subject.model, column))
+    source = next(each for subject in subjects.values() for each in glms_of(subject) if terms_on(each.model, column))
     kind, link = source.dataset.types[column], source.model.spec.link_name
     models, notices = {}, []
     for name, subject in subjects.items():
@@ -48,14 +50,14 @@ def overlay(subjects: Mapping[str, ModelOnData], column: str) -> tuple[Table, li
             message = f"{name} is not in the overlay: its link, or the type of its {column}, is different."
             notices.append(Notice(code="not_overlaid", message=message))
             continue
-        models[name] = model
-        if any(len(term.columns) > 1 and column in term.columns for term in model.terms):
+        models[name] = glms_of(subject)
+        if any(len(term.columns) > 1 and column in term.columns for each in models[name] for term in each.model.terms):
             message = f"{name} has an interaction with {column}, so its line holds at the base of the other term."
             notices.append(Notice(code="in_interaction", message=message))
     coded, (weight, _) = source.observations.data.coded(column), source.observations.totals_by_code(column)
-    terms = [term for model in models.values() for term in terms_on(model, column)]
+    terms = [term for glms in models.values() for each in glms for term in terms_on(each.model, column)]
     codes, values = values_to_show(source, column, terms)
-    effects = np.array([_effects(subjects[name], values, column) for name in models])
+    effects = np.array([sum(_effects(each, values, column) for each in glms) for glms in models.values()])
     # A number's base is its median, since its commonest value may be an oddity such as zero.
     merit = weight[codes] if kind == "text" else -np.abs((weight.cumsum() - weight / 2)[codes] - weight[:-1].sum() / 2)
     base = int(np.lexsort((merit, np.isfinite(effects).sum(axis=0)))[-1])

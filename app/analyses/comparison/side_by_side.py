@@ -9,6 +9,7 @@ from app import progress
 from app.analyses.challenger.subject import ChallengerOnData
 from app.analyses.comparison.judging import Entrant, double_lifts, judged_figures, on_common_rows
 from app.analyses.comparison.overlay import columns_of, overlay, overlay_chart
+from app.analyses.comparison.product import ProductOnData, glms_of
 from app.analyses.model.subject import Judged, ModelOnData
 from app.charts.chart import Chart
 from app.charts.double_lift import double_lift_chart
@@ -45,7 +46,7 @@ _TEST_COLUMNS = [
 def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Result:
     """`subjects` are by the names to show. A figure that does not compare with the first model's is null."""
     (name, first), *others = subjects.items()
-    columns = columns_of([subject.model for subject in subjects.values()])
+    columns = columns_of(subjects.values())
     if column and column not in columns:
         raise unknown_name("modelled column", column, columns, "column")
     rows = {each: _fit_figures(each, subject, first) for each, subject in subjects.items()}
@@ -74,11 +75,11 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
 
 
 def _is_glm(subject: ModelOnData) -> bool:
-    return not isinstance(subject, ChallengerOnData)
+    return not isinstance(subject, ChallengerOnData | ProductOnData)
 
 
 def _fixed_levels(subjects: Mapping[str, ModelOnData]) -> list[Notice]:
-    fixed = {name: subject.fixed_terms for name, subject in subjects.items()}
+    fixed = {name: subject.fixed_terms for name, subject in subjects.items() if _is_glm(subject)}
     why = "They count as no parameters, which flatters its AIC if they came from these rows, as zones do."
     return [
         Notice(code="fixed_levels", message=f"{name} has fixed relativities in {listed(terms)}. {why}")
@@ -93,10 +94,11 @@ def _fit_figures(name: str, subject: ModelOnData, first: ModelOnData) -> dict[st
     if is_glm and have_same_likelihood(first.model, model):
         found = criteria(subject.observations, model.distribution, model.fit.deviance, model.fit.parameters)
     shape = model.distribution.shape
+    family = " × ".join(FAMILIES[each.model.spec.family].title for each in glms_of(subject))
     return {
         "model": name,
         "id": subject.id,
-        "family": FAMILIES[model.spec.family].title + ("" if shape is None else f" ({shape:.4g})"),
+        "family": family + ("" if shape is None or isinstance(subject, ProductOnData) else f" ({shape:.4g})"),
         "response": subject.rate_name,
         "rows": model.fit.rows,
         "parameters": model.fit.parameters if is_glm else None,
@@ -152,7 +154,7 @@ def _judge(subjects: Mapping[str, ModelOnData], rows: Rows, notices: list[Notice
         notices.append(Notice(code="unrated_rows", message=message))
     if not is_validated:
         message = "With no validation rows, Gini and double lift are on the fitted rows, which favours larger models."
-        if not all(map(_is_glm, subjects.values())):
+        if any(isinstance(subject, ChallengerOnData) for subject in subjects.values()):
             message += " Trees gain most from that: split the dataset before trusting this."
         notices.append(Notice(code="not_validated", message=message))
     lifts, closer = double_lifts(entrants)
@@ -178,7 +180,7 @@ def _best(rows: list[dict[str, Any]], label: str) -> str:
 
 
 def _nested_tests(subjects: Mapping[str, ModelOnData]) -> tuple[Table, str]:
-    if not subjects:
+    if len(subjects) < 2:
         return table_of_rows("Nested tests", _TEST_COLUMNS, []), ""
     (name, first), *others = subjects.items()
     rows: list[dict[str, Any]] = []

@@ -22,7 +22,7 @@ from app.frozen import Frozen
 from app.rating.current import current_relativities
 from app.rating.on_book import PlanOnBook
 from app.rating.tariff import PlacedTable, Tariff
-from app.result import Result, heading, result_of, show, table_of_rows
+from app.result import Result, Table, heading, result_of, show, table_of_rows
 
 
 class Options(Frozen):
@@ -75,6 +75,34 @@ def _rows(subject: PlanOnBook, placed: PlacedTable) -> list[dict[str, Any]]:
     return [
         {"table": placed.key, **dict(zip(columns, row, strict=True))} for row in zip(*columns.values(), strict=True)
     ]
+
+
+def spreads(result: Result) -> Table:
+    """A line for each table of that result, led by those whose relativities vary most over the book."""
+    every, rows = result.tables["relativities"], []
+    for name in dict.fromkeys(every.values("table")):
+        table = every.where("table", name)
+        selected, levels = np.array(table.values("selected")), table.values("level")
+        weights = table.values("exposure") if any(table.values("exposure")) else None
+        gaps = np.abs(np.log(selected) - np.average(np.log(selected), weights=weights))
+        rows.append(
+            {"table": name, "levels": len(levels), "spread": np.average(gaps, weights=weights)}
+            | {"lowest": selected.min(), "lowest_at": levels[selected.argmin()]}
+            | {"highest": selected.max(), "highest_at": levels[selected.argmax()]}
+            | {"adjusted": table.values("status").count("adjusted")}
+        )
+    columns = [
+        heading("table", "Table", "text"),
+        heading("levels", "Levels", "count"),
+        heading("lowest", "Lowest", "ratio"),
+        heading("lowest_at", "At", "text"),
+        heading("highest", "Highest", "ratio"),
+        heading("highest_at", "At", "text"),
+        heading("spread", "Spread", "percent"),
+        heading("adjusted", "Levels adjusted", "count"),
+    ]
+    note = "Spread is how far the table moves a policy from the average, typically."
+    return table_of_rows("Selected relativities", columns, sorted(rows, key=lambda row: -row["spread"]), note)
 
 
 def draw(result: Result) -> list[Chart]:

@@ -82,8 +82,8 @@ def _unrated(subject: PlanOnBook) -> list[Notice]:
     rows = np.flatnonzero(np.isnan(subject.rates) & ((book.exposure > 0) | (book.losses != 0)))
     if not len(rows):
         return []
-    losses = show(book.losses[rows].sum(), "amount")
-    message = f"Left out of these totals: {counted(len(rows), 'row')} with no rate, holding {book.columns.losses_name} of {losses}."
+    losses = f"{book.columns.losses_name} of {show(book.losses[rows].sum(), 'amount')}"
+    message = f"Left out of these totals: {counted(len(rows), 'row')} with no rate, holding {losses}."
     if isinstance(subject.plan.selected, Tariff):
         why = subject.plan.selected.predict(subject.data.subset(rows[:1])).messages(errors=True)[0]
         message += f" For example, {why} A table's fallback rates such rows."

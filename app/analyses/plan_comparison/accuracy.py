@@ -9,6 +9,7 @@ from app.charts.double_lift import double_lift_table
 from app.data.columns import Flags, Floats
 from app.data.dataset import Part
 from app.errors import counted
+from app.glm.folds import clusters_of
 from app.rating.rerating import is_rated
 from app.rating.tariff import Tariff
 from app.result import Notice, Result, Table, heading, result_of, show, table_of_columns, table_of_rows
@@ -58,8 +59,9 @@ def accuracy(subject: ComparedPlans) -> Result:
         {"plan": plan.name, "gini": ranking.gini(actual), "loss_ratio": actual.sum() / (rate @ exposure)}
         for plan, rate, ranking in zip(plans, rates, rankings, strict=True)
     ]
+    policies = clusters_of(book.data, subject.policy_id)[rows]
     has_interval = subject.others and np.count_nonzero(actual) >= _FEWEST_LOSSES
-    replicates = gini_replicates(rankings, actual, exposure) if has_interval else None
+    replicates = gini_replicates(rankings, actual, exposure, policies) if has_interval else None
     for place, row in enumerate(judged[1:], 1):
         row["difference"] = judged[0]["gini"] - row["gini"]
         if replicates:

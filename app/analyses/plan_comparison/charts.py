@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from textwrap import wrap
 
 import numpy as np
 
@@ -69,12 +70,13 @@ def _loss_ratio(table: Table) -> list[Chart]:
 
 def _histogram(table: Table) -> list[Chart]:
     bands = table.values("change")
+    ticks = {"tickmode": "array", "tickvals": bands, "ticktext": [band.replace(" ", "<br>") for band in bands]}
     traces = [
         bars(table.label_of(name), bands, table.values(name), colour)
         for name, colour in (("share_of_policies", ACCENT), ("share_of_premium", MUTED))
     ]
     share = axis("Share", tickformat=".0%", hoverformat=".1%")
-    return [chart(table.title, traces, level_axis("Change", bands), share, barmode="group")]
+    return [chart(table.title, traces, level_axis("Change", bands) | ticks, share, barmode="group")]
 
 
 def _waterfall(table: Table) -> list[Chart]:
@@ -84,7 +86,8 @@ def _waterfall(table: Table) -> list[Chart]:
     colours = [OBSERVED if share > 0 else ACCENT for share in shares] + [MUTED]
     more: Trace = {"base": [0, *np.cumsum(shares)[:-1].tolist(), 0], "marker": {"color": colours}, "hoverinfo": "skip"}
     more |= {"text": [show(height, "change") for height in heights], "textposition": "outside", "cliponaxis": False}
-    steps = axis("", tickvals=places, ticktext=positions([*table.values("step")[1:-1], "Total"]), showgrid=False)
+    names = ["<br>".join(positions(wrap(str(step), 16))) for step in (*table.values("step")[1:-1], "Total")]
+    steps = axis("", tickvals=places, ticktext=names, showgrid=False)
     change = axis("Change in the total", tickformat="+.1~%")
     return [chart(table.title, [bars("Change", places, heights, **more)], steps, change, showlegend=False)]
 

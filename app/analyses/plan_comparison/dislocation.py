@@ -8,7 +8,7 @@ from app.errors import counted
 from app.rating.rerating import Rerating, is_rated
 from app.result import Notice, Result, Table, heading, notices_of, result_of, show, table_of_columns, table_of_rows
 
-_EDGES = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.5])
+_BANDS_EACH_WAY = 6
 
 
 def dislocation(subject: ComparedPlans) -> Result:
@@ -39,14 +39,17 @@ def dislocation(subject: ComparedPlans) -> Result:
 
 
 def histogram(title: str, change: Floats, premium: Floats) -> Table:
-    """A change that is on an edge belongs to the band nearer to zero. No change has a band if any policy is in it."""
-    outward = np.searchsorted(_EDGES, np.abs(change))
-    band = len(_EDGES) + np.where(change < 0, -outward, outward)
-    ups, downs = ([f"{sign * bool(edge)}{100 * edge:g}%" for edge in _EDGES] for sign in "+−")
+    """Bands of one width, out to the last that is used. A change on an edge belongs to the band nearer to zero."""
+    width = next((each for each in (0.01, 0.05) if np.mean(np.abs(change) <= each * _BANDS_EACH_WAY) >= 0.95), 0.1)
+    edges = np.round(width * np.arange(_BANDS_EACH_WAY + 1), 2)
+    outward = np.searchsorted(edges, np.abs(change))
+    band = len(edges) + np.where(change < 0, -outward, outward)
+    ups, downs = ([f"{sign * bool(edge)}{100 * edge:g}%" for edge in edges] for sign in "+−")
     falls = [*map("{1} to {0}".format, downs, downs[1:]), f"Below {downs[-1]}"][::-1]
     labels = np.array([*falls, "No change", *map("{} to {}".format, ups, ups[1:]), f"Above {ups[-1]}"])
     policies, premiums = (np.bincount(band, weights, len(labels)) for weights in (None, premium))
-    shown = (labels != "No change") | (policies > 0)
+    places = np.arange(len(labels))
+    shown = (places >= band.min()) & (places <= band.max()) & ((labels != "No change") | (policies > 0))
     columns = {
         heading("change", "Change", "text"): labels[shown],
         heading("policies", "Policies", "count"): policies[shown],

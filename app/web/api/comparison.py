@@ -10,12 +10,14 @@ from app.web.downloads import Format, result_as_file
 
 router = APIRouter(prefix="/models", tags=["Models"])
 
+_IDS = "Two to six ids, of which the first is the yardstick. FREQUENCY*SEVERITY is the product of two models."
+
 
 @router.get("/compare", response_model=Result, responses=ACCEPTED)
 def compare_models(
     workspace: Open,
     run: NowOrLater,
-    model: Annotated[list[str], Query(description="Two to six ids. The others are measured against the first.")],
+    model: Annotated[list[str], Query(description=_IDS)],
     column: Annotated[str | None, Query(description="The column whose relativities are overlaid.")] = None,
     format: Format = "json",
     table: str | None = None,

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response, UploadFile
 
 from app.rating.manual import manual_of, template
+from app.rating.typical import typical_risk
 from app.render import csv_file, excel, plan_sql
 from app.render.plan_workbook import plan_as_workbook
 from app.render.report import MEDIA_TYPE as HTML
@@ -52,15 +53,17 @@ def export_plan(workspace: Open, id: str, format: Literal["xlsx", "csv", "json",
         return _download(plan_files.plan_as_json(record), name, format)
     if format == "csv":
         return _download(csv_file.table_as_csv(manual_of(record.plan)), name, format)
-    write = plan_as_workbook if format == "xlsx" else plan_sql.plan_as_sql
-    return _download(write(name, record.plan), name, format)
+    if format == "sql":
+        return _download(plan_sql.plan_as_sql(name, record.plan), name, format)
+    return _download(plan_as_workbook(name, record.plan, typical_risk(plans.open_plan(workspace, id))), name, format)
 
 
 @router.get("/{id}/report", response_class=Response)
-def report(workspace: Open, id: str) -> Response:
-    """One HTML file with the data, models, selections and comparison. It opens offline, and prints."""
-    found = plan_report(workspace, id)
-    return _download(report_as_html(found), f"{found.record.name}, version {found.record.version} report", "html")
+def report(workspace: Open, id: str, appendix: bool = False) -> Response:
+    """A short committee paper as one HTML file. With `appendix`, also the data, models and every table."""
+    found = plan_report(workspace, id, with_appendix=appendix)
+    name = f"{found.record.name}, version {found.record.version} report" + " with appendix" * appendix
+    return _download(report_as_html(found), name, "html")
 
 
 def _download(content: str | bytes, name: str, format: str) -> Response:

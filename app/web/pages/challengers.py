@@ -1,13 +1,17 @@
+from typing import Any
+from urllib.parse import urlencode
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from app.analyses.analysis import find
+from app.analyses.analysis import Analysis, find
 from app.analyses.challenger.catalogue import CHALLENGER_ANALYSES
 from app.challengers.options import KIND_NAMES
-from app.services import challengers, comparison, datasets
+from app.services import challengers, comparison, datasets, models, products
 from app.services.challengers import NewChallenger
+from app.services.workspace import Workspace
 from app.web.dependencies import Open
-from app.web.pages.analyses import tabs_of, view_of
+from app.web.pages.analyses import Tab, tabs_of, view_of
 from app.web.pages.forms import Form, parse
 from app.web.pages.models import model_frame
 from app.web.pages.templating import go_to, page
@@ -21,7 +25,8 @@ def challenge_page(workspace: Open, id: str) -> Response:
     frame = model_frame(workspace, id, "challenge")
     made = challengers.list_challengers(workspace, frame["dataset"].id)
     rivals = [each for each in made if each.response == frame["model"].spec.response]
-    return page("challengers/new.html", **frame, title="Challenge", kinds=KIND_NAMES, challengers=rivals)
+    pairs = {id: comparison.label_of(*pair) for id, pair in products.rivals_of(workspace, frame["model"].spec).items()}
+    return page("challengers/new.html", **frame, title="Challenge", kinds=KIND_NAMES, challengers=rivals, pairs=pairs)
 
 
 @router.post("/challengers")
@@ -29,9 +34,9 @@ def challenge(workspace: Open, form: Form) -> Response:
     wanted: NewChallenger = parse(NewChallenger, form)
 
     def work() -> Response:
-        return go_to(
-            f"/models/compare?model={wanted.model}&model={challengers.create_challenger(workspace, wanted).id}"
-        )
+        challenger = challengers.create_challenger(workspace, wanted)
+        newest_product = list(products.rivals_of(workspace, models.get_model(workspace, wanted.model).spec))[:1]
+        return go_to(f"/models/compare?{urlencode({'model': [wanted.model, challenger.id, *newest_product]}, True)}")
 
     return patiently(workspace, work)
 
@@ -53,18 +58,31 @@ def delete(workspace: Open, id: str) -> Response:
     return go_to("/models")
 
 
+@router.get("/challengers/{id}/score")
+def score_page(workspace: Open, id: str) -> Response:
+    rater = challengers.challenger_rater(workspace, id)
+    wanted = [rater.wants(name) for name in rater.needed]
+    return page("challengers/score.html", **_frame(workspace, id, None), wanted=wanted)
+
+
 @router.get("/challengers/{id}/{name}")
 def analysis_page(workspace: Open, request: Request, id: str, name: str) -> Response:
-    analysis, url = find(CHALLENGER_ANALYSES, name), f"/challengers/{id}"
+    analysis = find(CHALLENGER_ANALYSES, name)
+    frame = _frame(workspace, id, analysis)
+    url = f"/challengers/{id}"
+    view = view_of(workspace, CHALLENGER_ANALYSES, analysis, frame["subject"], url, request.query_params)
+    return page("challengers/analysis.html", **frame, view=view)
+
+
+def _frame(workspace: Workspace, id: str, analysis: Analysis[Any] | None) -> dict[str, Any]:
     record, subject = challengers.get_challenger(workspace, id), challengers.open_challenger(workspace, id)
-    return page(
-        "challengers/analysis.html",
-        challenger=record,
-        subject=subject,
-        kind=KIND_NAMES[record.options.kind],
-        dataset=datasets.get_dataset(workspace, record.dataset),
-        glm=comparison.comparable(workspace).get(record.model),
-        title=analysis.title,
-        tabs=tabs_of(CHALLENGER_ANALYSES, subject, url, analysis),
-        view=view_of(workspace, CHALLENGER_ANALYSES, analysis, subject, url, request.query_params),
-    )
+    url = f"/challengers/{id}"
+    return {
+        "challenger": record,
+        "subject": subject,
+        "kind": KIND_NAMES[record.options.kind],
+        "dataset": datasets.get_dataset(workspace, record.dataset),
+        "glm": comparison.comparable(workspace).get(record.model),
+        "title": analysis.title if analysis else "Score",
+        "tabs": [*tabs_of(CHALLENGER_ANALYSES, subject, url, analysis), Tab("Score", f"{url}/score", not analysis)],
+    }

@@ -14,7 +14,7 @@ router = APIRouter(prefix="/models")
 
 @router.get("/compare")
 def compare_page(workspace: Open, request: Request, column: str = "") -> Response:
-    ids = list(dict.fromkeys(filter(None, request.query_params.getlist("model"))))
+    ids = comparison.with_products(workspace, list(dict.fromkeys(filter(None, request.query_params.getlist("model")))))
     columns = comparison.columns_to_overlay(workspace, ids[: comparison.MOST_COMPARED])
     # The form keeps its column when a model is changed, and the new models may not have it.
     column = column if column in columns else ""
@@ -28,7 +28,7 @@ def compare_page(workspace: Open, request: Request, column: str = "") -> Respons
     return page(
         "models/compare.html",
         slots=ids + [""] * (max(2 - len(ids), 1) if len(ids) < comparison.MOST_COMPARED else 0),
-        offered=comparison.comparable(workspace),
+        offered=comparison.comparable(workspace, ids),
         columns=columns,
         column=column,
         panel=panel(workspace, render) if len(ids) > 1 else None,

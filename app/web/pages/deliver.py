@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response, UploadFile
 
-from app.rating.manual import derivations, template
+from app.rating.derived import derivations, ungrouped
+from app.rating.manual import template
 from app.services import datasets, plan_files
 from app.services.plan_files import ImportOptions
 from app.web.dependencies import Open
@@ -33,4 +34,6 @@ def import_plan(workspace: Open, file: UploadFile, form: Form) -> Response:
 @router.get("/{id}/deliver")
 def deliver(workspace: Open, id: str) -> Response:
     frame = plan_frame(workspace, id, "deliver")
-    return page("plans/deliver.html", **frame, derivations=derivations(frame["record"].plan))
+    plan = frame["record"].plan
+    inputs = ungrouped(plan.tariff.needed_columns, plan.preparation)
+    return page("plans/deliver.html", **frame, derivations=derivations(inputs, plan.preparation))

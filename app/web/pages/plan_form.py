@@ -1,14 +1,17 @@
 """The list of plans, and the forms that make one."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from fastapi import APIRouter, Response
 
-from app.services import datasets, models, plan_building, plans, premium_plans
+from app.services import comparison, datasets, models, plan_building, plans, premium_plans
+from app.services.plan_books import is_severity_of
 from app.services.plan_building import PlanRequest
 from app.services.premium_plans import PremiumRequest
 from app.store.datasets import DatasetRecord
 from app.store.models import ModelRecord
+from app.store.plans import PlanRecord
 from app.web.dependencies import Open
 from app.web.pages.forms import Form, parse, rows_of
 from app.web.pages.templating import go_to, page
@@ -33,13 +36,24 @@ def new_plan(workspace: Open, model: str = "") -> Response:
         every = [chosen, *(each for each in every if each.id != model)]
     usable = [each for each in every if each.spec.link_name == "log"]
     books = {each.id: each for each in datasets.list_datasets(workspace)}
-    labels = {each.id: f"{each.name}, version {each.version} ({books[each.spec.dataset].name})" for each in usable}
-    likely = _likely_product(usable, books)
-    currents = {each.id: each.name for each in plans.list_plans(workspace) if not each.plan.sources}
+    names = Counter(each.name for each in usable)
+    labels = {
+        each.id: comparison.label_of(each) + f" ({books[each.spec.dataset].name})" * (names[each.name] > 1)
+        for each in usable
+    }
+    likely, records = _likely_product(usable, books), plans.list_plans(workspace)
+    # Rates that came from outside, or that are called current, are likely to be those charged now.
+    currents = {
+        each.id: plans.label_of(each)
+        for each in records
+        if not each.plan.sources or each.name.casefold().startswith("current")
+    }
     if likely and (premium := books[likely[0].spec.dataset].roles.premium):
         currents = {_PREMIUM_COLUMN: f"The column {premium}", **currents}
-    default_current = next(iter(currents), None) if _PREMIUM_COLUMN in currents else None
-    currents |= {each.id: each.name for each in plans.list_plans(workspace)}
+    rateable = (each.id for each in records if likely and _can_rate(each, books[likely[0].spec.dataset]))
+    offered = {_PREMIUM_COLUMN, *rateable}
+    default_current = next((id for id in currents if id in offered), None)
+    currents |= {each.id: plans.label_of(each) for each in records}
     terms = [term for each in usable for term in each.spec.terms]
     return page(
         "plans/new.html",
@@ -53,17 +67,25 @@ def new_plan(workspace: Open, model: str = "") -> Response:
     )
 
 
+def _can_rate(record: PlanRecord, dataset: DatasetRecord) -> bool:
+    raw = {
+        raw for column in record.plan.indicated.needed_columns for raw in record.plan.preparation.raw_columns(column)
+    }
+    return raw <= {column.name for column in dataset.columns}
+
+
 def _likely_product(usable: list[ModelRecord], books: Mapping[str, DatasetRecord]) -> list[ModelRecord]:
-    """The first model, with the frequency or severity model that completes it: of its dataset, or else of its split."""
+    """The first model, with the frequency or severity model that completes it, of its dataset or its split."""
     for first in usable[:1]:
-        own, split = first.spec.dataset, books[first.spec.dataset].split_id
-        related = [each for each in usable if each.spec.dataset == own]
-        related += [each for each in usable if split and books[each.spec.dataset].split_id == split]
-        for other in related:
-            if other.spec.exposure == first.spec.response:
-                return [first, other]
-            if other.spec.response == first.spec.exposure:
-                return [other, first]
+        own = books[first.spec.dataset]
+        # The newest, since that is where zones and other refinements are.
+        for other in usable:
+            theirs = books[other.spec.dataset]
+            if theirs.id == own.id or (own.split_id and theirs.split_id == own.split_id):
+                if is_severity_of(first.spec, other.spec):
+                    return [first, other]
+                if is_severity_of(other.spec, first.spec):
+                    return [other, first]
     return usable[:1]
 
 

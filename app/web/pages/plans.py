@@ -11,11 +11,13 @@ from app.analyses.analysis import NoOptions
 from app.analyses.plan.catalogue import PLAN_ANALYSES
 from app.analyses.plan.rate_tables import RATE_TABLES, has_tables
 from app.analyses.plan.totals import TOTALS
-from app.data.columns import MISSING, label_of
+from app.data.columns import MISSING, label_of, natural_order
 from app.errors import InvalidInput
 from app.glm.terms.factor import Factor
 from app.rating.adjustments import Adjustment
+from app.rating.derived import groupings
 from app.rating.on_book import PlanOnBook
+from app.rating.typical import typical_risk
 from app.services import datasets, departures, plan_books, plans
 from app.services.analyses import analyse
 from app.services.plans import Basis
@@ -70,7 +72,7 @@ def plan_home(workspace: Open, id: str) -> Response:
 def overview(workspace: Open, id: str) -> Response:
     frame = plan_frame(workspace, id, "totals")
     view = view_of(workspace, PLAN_ANALYSES, TOTALS, frame["subject"], f"/plans/{id}", {})
-    others = {each.id: f"{each.name}, version {each.version}" for each in plans.list_plans(workspace) if each.id != id}
+    others = {each.id: plans.label_of(each) for each in plans.list_plans(workspace) if each.id != id}
     books = {each.id: each.name for each in datasets.list_datasets(workspace)}
     return page("plans/overview.html", **frame, view=view, others=others, books=books)
 
@@ -151,7 +153,7 @@ def lock(workspace: Open, id: str, form: Form) -> Response:
 def set_basis(workspace: Open, id: str, form: Form) -> Response:
     book, dataset = plans.get_plan(workspace, id).plan.book, str(form.get("dataset", ""))
     if dataset and (book is None or book.dataset != dataset):
-        book = plan_books.default_book(workspace, dataset)
+        book = plan_books.book_like(workspace, dataset, book)
     basis: Basis = parse(Basis, {"book": book, "current": form.get("current")})
     return _show(plans.set_basis(workspace, id, basis, _revision(form)))
 
@@ -164,24 +166,15 @@ def _asked(rater: Rater) -> list[str]:
 @router.get("/quote")
 def quote_page(workspace: Open, id: str) -> Response:
     frame, rater = plan_frame(workspace, id, "quote"), plans.plan_rater(workspace, id)
-    axes = {axis.column: axis for placed in frame["subject"].plan.tariff.tables() for axis in placed.table.axes}
-    fields: list[dict[str, Any]] = []
-    book = frame["subject"].known_book
-    for column in _asked(rater):
-        axis = axes.get(column)
-        if axis is None and book and column in book.data.types:
-            fields.append(
-                {"column": column, "value": label_of(book.data.series(column).dropna().iloc[0]), "choices": None}
-            )
-        elif isinstance(axis, Factor):
-            members = [member for level in axis.members for member in level if member != MISSING]
-            fields.append(
-                {"column": column, "value": axis.members[axis.base][0].replace(MISSING, ""), "choices": members}
-            )
-        else:
-            start = 1 if axis is None else axis.lower_bounds()[axis.base]
-            value = "" if rater.readable[column] == "date" else axis.low if axis and start is None else start
-            fields.append({"column": column, "value": value, "choices": None})
+    plan, risk = frame["record"].plan, typical_risk(frame["subject"])
+    axes = [*groupings(plan.preparation).values(), *(axis for each in plan.tariff.tables() for axis in each.table.axes)]
+    choices = {
+        axis.column: sorted({member for level in axis.members for member in level} - {MISSING}, key=natural_order)
+        for axis in axes
+        if isinstance(axis, Factor)
+    }
+    shown = {column: "" if value == MISSING else label_of(value) for column, value in risk.items()}
+    fields = [{"column": name, "value": shown.get(name, ""), "choices": choices.get(name)} for name in _asked(rater)]
     return page("plans/quote.html", **frame, fields=fields, wanted=[rater.wants(name) for name in rater.needed])
 
 
@@ -192,4 +185,4 @@ def quote(workspace: Open, id: str, form: Form) -> Response:
     [quoted] = plans.quote(
         workspace, id, [{column: typed.get(place) for place, column in enumerate(needed)}], explain=True
     )
-    return HTMLResponse(fragment("plans/quoted.html", quoted=quoted))
+    return HTMLResponse(fragment("plans/quoted.html", quoted=quoted, plan=plans.get_plan(workspace, id).plan))

@@ -24,15 +24,15 @@ _ATTRIBUTE_WEIGHT = 0.5
 
 class ZoneOptions(Frozen):
     column: str | None = chosen_from("columns", "Factor", "The one whose levels to group.", empty="Largest")
-    longitude: str | None = chosen_from("columns", "East", "Longitude or easting.", empty="By name")
-    latitude: str | None = chosen_from("columns", "North", "Latitude or northing.", empty="By name")
-    attributes: str = Field(default="", title="Attributes (a; b)", description="Numeric columns, between semicolons.")
+    longitude: str | None = chosen_from("columns", "Longitude", "Or an easting.", empty="Automatic")
+    latitude: str | None = chosen_from("columns", "Latitude", "Or a northing.", empty="Automatic")
+    attributes: str = Field(default="", title="Also group on", description="Numeric columns, between semicolons.")
     method: Method = Field(default="k_means", title="Method")
     contiguous: bool = Field(default=False, title="Contiguous", description="Keeps each zone in one piece.")
     neighbours: int | None = Field(
         default=None, ge=0, le=256, title="Neighbours", description="To smooth over. Cross-validated unless given."
     )
-    zones: int | None = Field(default=None, ge=2, le=100, title="Zones", description="Chosen unless given.")
+    zones: int | None = Field(default=None, ge=2, le=100, title="Number of zones", description="Chosen unless given.")
 
 
 @dataclass(frozen=True)
