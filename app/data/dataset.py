@@ -94,8 +94,10 @@ class Dataset:
 
     def compact(self, name: str) -> "pd.Series[Any]":
         """The column in the least memory: numbers and dates that repeat themselves are categorical too."""
-        column = self._load(name)
-        if column.dtype == "category" or not self.repeats_itself(name):
+        if (column := self._load(name)).dtype == "category":
+            return column
+        column = self.series(name)
+        if not self.repeats_itself(name):
             return column
         coded = self.coded(name)
         if 4 * coded.size > self.rows:

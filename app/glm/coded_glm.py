@@ -15,6 +15,7 @@ from app.data.columns import Flags, Floats
 from app.glm import newton
 from app.glm.design import Design
 from app.glm.evaluation import Evaluation, Optimum
+from app.glm.exponential import exponential
 from app.glm.families import Distribution, LinkName
 
 __all__ = ["LINKS", "CodedGLM", "LikelihoodModelResults", "families"]
@@ -51,10 +52,43 @@ class CodedGLM(LikelihoodModel):  # type: ignore[misc]
         self.design = design
         self.distribution = distribution
         self.family = distribution.build()
+        self._has_log_link = isinstance(self.family.link, _Log)
+        # Under the log link a power of the mean is one more exponential, ten times as quick as NumPy's general power.
+        self._power: float | None = getattr(self.family.variance, "power", None) if self._has_log_link else None
         self.weight = weight
         self.offset = offset
         self.held = held
         self.free = free
+
+    def fill_means(self, predictor: Floats, mean: Floats) -> None:
+        if self._has_log_link:
+            exponential(predictor, 1.0, mean)
+        else:
+            mean[:] = self.family.link.inverse(predictor)
+
+    def variance_at(self, predictor: Floats, mean: Floats) -> Floats:
+        if self._power is None:
+            return np.asarray(self.family.variance(mean))
+        if self._power == 1:
+            return mean
+        exponential(predictor, self._power, variance := np.empty_like(mean))
+        return variance
+
+    def bend_at(self, mean: Floats) -> Floats:
+        """How far the observed information is from the expected, as a share of it for each unit of residual."""
+        if self._power is not None:
+            return (self._power - 1) / mean
+        link, variance = self.family.link, self.family.variance
+        return np.asarray(variance.deriv(mean) / variance(mean) + link.deriv2(mean) / link.deriv(mean))
+
+    def deviance_of(self, chunk: slice, mean: Floats, information: Floats) -> float:
+        rate, weight = self.endog[chunk], self.weight[chunk]
+        if self._power is None or len(others := np.flatnonzero(rate != 0)) > len(rate) / 2:
+            return float(self.family.deviance(rate, mean, weight))
+        # A row with no claims has a deviance in proportion to its information, so they all count as one row.
+        at_zero = information.sum() - information[others].sum()
+        rows = (np.append(rate[others], 0), np.append(mean[others], 1), np.append(weight[others], at_zero))
+        return float(self.family.deviance(*rows))
 
     def loglike(self, params: Floats) -> float:
         """Up to a constant, at a dispersion of 1."""

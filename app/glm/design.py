@@ -59,9 +59,12 @@ class Design:
         coded = [pack for pack, size in zip(packs, sizes, strict=True) if size > 1]
         codes = np.zeros((max(len(coded), 1), rows), dtype=np.uint16)
         in_parallel(lambda index: _write_joint_codes(coded[index], codes[index]), range(len(coded)))
-        multipliers = np.array([block.multiplier for block in scaled], dtype=np.float64).reshape(len(scaled), rows)
+        multipliers = kernels.as_columns(block.multiplier for block in scaled if block.multiplier is not None)
         code_row = np.maximum(np.cumsum(sizes > 1) - 1, 0)
-        self._strands = (codes, multipliers, code_row, sizes, np.cumsum(sizes) - sizes)
+        self._strands = (codes, multipliers, code_row, sizes)
+        self._starts = np.cumsum(sizes) - sizes
+        self._table_sizes = np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes)
+        self._tables = np.cumsum(self._table_sizes).reshape(len(sizes), -1) - self._table_sizes
 
     def sum_over_rows(self, work: Callable[[Iterator[slice]], Floats]) -> Floats:
         """Call `work` once per thread, with that thread's chunks of rows, and add up its answers."""
@@ -85,10 +88,10 @@ class Design:
         return np.asarray(self._lookup @ coefficients)
 
     def add_effects(self, chunk: slice, effects: Floats, predictor: Floats) -> None:
-        kernels.add_effects(*self._strands, chunk.start, effects, predictor)
+        kernels.add_effects(*self._strands, self._starts, chunk.start, effects, predictor)
 
     def tabulate(self, chunk: slice, values: Floats, totals: Floats) -> None:
-        kernels.tabulate(*self._strands, chunk.start, values, totals)
+        kernels.tabulate(*self._strands, self._starts, chunk.start, values, totals, 0)
 
     def vector_from(self, totals: Floats) -> Floats:
         return np.asarray(self._transposed @ totals)
@@ -128,7 +131,7 @@ class Design:
 
         def work(chunks: Iterator[slice]) -> Floats:
             for chunk in chunks:
-                kernels.add_pair_effects(*self._strands, chunk.start, joined, forms[chunk])
+                kernels.add_pair_effects(*self._strands, self._tables, chunk.start, joined, forms[chunk])
             return np.zeros(0)
 
         self.sum_over_rows(work)
@@ -151,10 +154,10 @@ class Design:
         if len(levels):
             ends, of_levels, of_columns = np.cumsum(sizes), self._lookup[:, levels].T.tocsr(), self._lookup[:, columns]
             cells = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
-            own, start = int(np.searchsorted(ends, of_levels.indices[0], side="right")), 0
+            own = int(np.searchsorted(ends, of_levels.indices[0], side="right"))
             crossed = np.zeros((sizes[own], len(columns)))
             for left, right in combinations_with_replacement(range(len(sizes)), 2):
-                table = totals[start : (start := start + sizes[right] * (1 if left == right else sizes[left]))]
+                table = totals[self._tables[left, right] :][: self._table_sizes[left, right]]
                 if left == right == own:
                     diagonal = of_levels[:, cells[own]] @ table
                     crossed += of_columns[cells[own]].multiply(table[:, np.newaxis]).toarray()
@@ -165,12 +168,10 @@ class Design:
         return self._gram_from(totals, columns), border, diagonal
 
     def _cross_totals(self, weights_of: Callable[[slice], Floats]) -> Floats:
-        sizes = self._sizes
-
         def work(chunks: Iterator[slice]) -> Floats:
-            totals = np.zeros(sizes.sum() + (sizes.sum() ** 2 - sizes @ sizes) // 2)
+            totals = np.zeros(self._table_sizes.sum())
             for chunk in chunks:
-                kernels.cross_tabulate(*self._strands, chunk.start, weights_of(chunk), totals)
+                kernels.cross_tabulate(*self._strands, self._tables, chunk.start, weights_of(chunk), totals)
             return totals
 
         return self.sum_over_rows(work)
@@ -178,7 +179,7 @@ class Design:
     def _gram_from(self, totals: Floats, columns: Positions) -> Floats:
         lookup = self._lookup[:, columns]
         row_starts, places = lookup.indptr.astype(np.intp), lookup.indices.astype(np.intp)
-        return kernels.gram_from_tables(self._sizes, totals, row_starts, places, lookup.data, len(columns))
+        return kernels.gram_from_tables(self._sizes, self._tables, totals, row_starts, places, lookup.data, len(columns))
 
 
 def _packs(blocks: list[Block], rows: int) -> list[list[Block]]:

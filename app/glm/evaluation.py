@@ -37,13 +37,11 @@ class Evaluation:
 
     @property
     def deviance(self) -> float:
-        glm = self.glm
-
         def work(chunks: Iterator[slice]) -> Floats:
-            return np.array([sum(glm.family.deviance(glm.endog[at], self.mean[at], glm.weight[at]) for at in chunks)])
+            return np.array([sum(self.glm.deviance_of(at, self.mean[at], self.working_weight[at]) for at in chunks)])
 
         if self._deviance is None:
-            self._deviance = float(glm.design.sum_over_rows(work)[0])
+            self._deviance = float(self.glm.design.sum_over_rows(work)[0])
         return self._deviance
 
     def weights(self, *, observed: bool) -> Callable[[slice], Floats]:
@@ -61,18 +59,16 @@ class Evaluation:
         return self._factors[observed]
 
     def _score_by_cell(self, chunks: Iterator[slice], effects: Floats) -> Floats:
-        glm, family = self.glm, self.glm.family
+        glm = self.glm
         totals = np.zeros(len(effects) + 2)
         for chunk in chunks:
             predictor = np.zeros(chunk.stop - chunk.start) if glm.offset is None else glm.offset[chunk].copy()
             glm.design.add_effects(chunk, effects, predictor)
-            self.mean[chunk] = mean = family.link.inverse(predictor)
+            glm.fill_means(predictor, mean := self.mean[chunk])
             if glm.distribution.link_can_stray and not glm.distribution.is_possible(mean).all():
                 return totals + np.nan
             score = np.empty_like(mean)
-            slope = family.link.deriv(mean)
-            # That is what makes a link canonical, and it spares statsmodels' slower general power.
-            variance = np.reciprocal(np.abs(slope)) if glm.distribution.is_canonical else family.variance(mean)
+            slope, variance = glm.family.link.deriv(mean), glm.variance_at(predictor, mean)
             totals[-2:] += kernels.working_values(
                 glm.endog[chunk], mean, glm.weight[chunk], slope, variance, score, self.working_weight[chunk]
             )
@@ -80,9 +76,8 @@ class Evaluation:
         return totals
 
     def _observed_weight(self, chunk: slice) -> Floats:
-        link, variance, mean = self.glm.family.link, self.glm.family.variance, self.mean[chunk]
-        bend = variance.deriv(mean) / variance(mean) + link.deriv2(mean) / link.deriv(mean)
-        return np.asarray(self.working_weight[chunk] * (1 + (self.glm.endog[chunk] - mean) * bend))
+        mean = self.mean[chunk]
+        return np.asarray(self.working_weight[chunk] * (1 + (self.glm.endog[chunk] - mean) * self.glm.bend_at(mean)))
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,10 @@ def _settle_shape(
 def learn_terms(observations: Observations, spec: ModelSpec) -> list[Term]:
     def learn(index: int, others: Mapping[str, Term]) -> Term:
         try:
-            return spec.terms[index].learn(observations, others)
+            if others:
+                return spec.terms[index].learn(observations, others)
+            key = ("term", observations.key, spec.terms[index].model_dump_json())
+            return observations.data.remember(key, lambda: spec.terms[index].learn(observations, {}))
         except InvalidInput as error:
             error.field = error.field or f"terms.{index}"
             raise
@@ -188,12 +191,11 @@ def null_deviance(observations: Observations, distribution: Distribution) -> flo
         if rows.offset is not None:
             return estimate(observations, distribution, [], for_deviance_only=True).optimum.deviance
         # Without an offset the estimate is the mean. The rows at zero then differ only in their weight.
-        rate, weight = rows.response, rows.weight
-        others = np.flatnonzero(rate != 0)
-        zeros = np.zeros(int(len(others) < len(rate)))
-        weights = np.append(weight[others], zeros + weight.sum() - weight[others].sum())
-        mean = np.full_like(weights, weight @ rate / weight.sum())
-        return max(float(distribution.build().deviance(np.append(rate[others], zeros), mean, weights)), 0.0)
+        others, total = np.flatnonzero(rows.response != 0), rows.weight.sum()
+        rate, weight = rows.response[others], rows.weight[others]
+        if len(others) < observations.rows:
+            rate, weight = np.append(rate, 0), np.append(weight, total - weight.sum())
+        return max(float(distribution.build().deviance(rate, np.array([weight @ rate / total]), weight)), 0.0)
 
     return observations.data.remember(("null deviance", observations.key, distribution), compute)
 

@@ -2,15 +2,21 @@
 
 A design is a set of *strands*. Strand `s` puts each row in one of `sizes[s]` cells, by `codes[code_row[s]]`, and
 scales it by `multipliers[s]`. Strands with multipliers come first. One with a single cell has no codes.
+
+A list of cells has strand `s` from `starts[s]`. A list of tables has that of strands `s <= t` from `tables[s, t]`, row
+by row; a strand with itself needs only the diagonal.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import njit, typed, types
 from numpy.typing import NDArray
 
 from app.data.columns import Codes, Floats, Positions
+
+Columns = list[Floats]
 
 
 def _given(dtype: Any, dimensions: int = 1) -> Any:
@@ -18,9 +24,29 @@ def _given(dtype: Any, dimensions: int = 1) -> Any:
 
 
 _FLOATS, _INTEGERS, _FILLED = _given(types.float64), _given(types.intp), types.float64[::1]
-_STRANDS = (_given(types.uint16, 2), _given(types.float64, 2), _INTEGERS, _INTEGERS, _INTEGERS)
+_COLUMNS = types.ListType(_FLOATS)
+_STRANDS = (_given(types.uint16, 2), _COLUMNS, _INTEGERS, _INTEGERS)
+_TABLES = _given(types.intp, 2)
 # Sums may be reordered, so that they use vector instructions. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+
+def as_columns(arrays: Iterable[Floats]) -> Columns:
+    """A list that the loops can read, without copying the arrays. Its own methods would compile at every start."""
+    columns = _no_columns()
+    for array in arrays:
+        _append(columns, np.ascontiguousarray(array, np.float64))
+    return columns
+
+
+@njit([()], cache=True)
+def _no_columns() -> Columns:
+    return typed.List.empty_list(_FLOATS)  # type: ignore[no-any-return]
+
+
+@njit([(_COLUMNS, _FLOATS)], cache=True)
+def _append(columns: Columns, column: Floats) -> None:
+    columns.append(column)
 
 
 @njit([(_given(code), _INTEGERS, types.uint16[::1]) for code in (types.uint8, types.uint16, types.uint32)], **_OPTIONS)
@@ -45,10 +71,10 @@ def _three(codes: Codes, code_row: Positions, strand: int, first: int, rows: int
     )
 
 
-@njit([(*_STRANDS, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
+@njit([(*_STRANDS, _INTEGERS, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
 def add_effects(
     codes: Codes,
-    multipliers: Floats,
+    multipliers: Columns,
     code_row: Positions,
     sizes: Positions,
     starts: Positions,
@@ -76,7 +102,7 @@ def add_effects(
                 for row in range(rows):
                     predictor[row] += effect[cell[row]]
             continue
-        multiplier = multipliers[strand, first : first + rows]
+        multiplier = multipliers[strand][first : first + rows]
         if sizes[strand] == 1:
             slope = effect[0]
             for row in range(rows):
@@ -84,18 +110,6 @@ def add_effects(
         else:
             for row in range(rows):
                 predictor[row] += effect[cell[row]] * multiplier[row]
-
-
-@njit(inline="always")
-def _tabulate(cell: Codes, values: Floats, size: int, totals: Floats) -> None:
-    if size == 1:
-        total = 0.0
-        for row in range(len(values)):
-            total += values[row]
-        totals[0] += total
-    else:
-        for row in range(len(values)):
-            totals[cell[row]] += values[row]
 
 
 @njit(inline="always")
@@ -114,98 +128,114 @@ def _tabulate_pair(left: Codes, right: Codes, values: Floats, width: np.uint64, 
 
 
 @njit(inline="always")
-def _scaled(values: Floats, multipliers: Floats, strand: int, first: int, scratch: Floats) -> Floats:
+def _scaled(values: Floats, multipliers: Columns, strand: int, first: int, scratch: Floats) -> Floats:
     if strand >= len(multipliers):
         return values
-    multiplier = multipliers[strand, first : first + len(values)]
+    multiplier = multipliers[strand][first : first + len(values)]
     for row in range(len(values)):
         scratch[row] = values[row] * multiplier[row]
     return scratch
 
 
-@njit([(*_STRANDS, types.intp, _FILLED, _FILLED)], **_OPTIONS)
+@njit([(*_STRANDS, _INTEGERS, types.intp, _FILLED, _FILLED, types.intp)], **_OPTIONS)
 def tabulate(
     codes: Codes,
-    multipliers: Floats,
+    multipliers: Columns,
     code_row: Positions,
     sizes: Positions,
     starts: Positions,
     first: int,
     values: Floats,
     totals: Floats,
+    first_strand: int,
 ) -> None:
-    scratch, alone = np.empty(len(values)), _before_threes(len(multipliers), sizes)
+    rows, alone = len(values), _before_threes(max(len(multipliers), first_strand), sizes)
     for strand in range(alone, len(sizes), 3):
-        one, two, three = _three(codes, code_row, strand, first, len(values))
+        one, two, three = _three(codes, code_row, strand, first, rows)
         of_one, of_two, of_three = totals[starts[strand] :], totals[starts[strand + 1] :], totals[starts[strand + 2] :]
-        for row in range(len(values)):
+        for row in range(rows):
             value, place_one, place_two, place_three = values[row], one[row], two[row], three[row]
             of_one[place_one] += value
             of_two[place_two] += value
             of_three[place_three] += value
-    for strand in range(alone):
-        cell = codes[code_row[strand], first : first + len(values)]
-        _tabulate(cell, _scaled(values, multipliers, strand, first, scratch), sizes[strand], totals[starts[strand] :])
+    for strand in range(first_strand, alone):
+        cell, of_cell, total = codes[code_row[strand], first : first + rows], totals[starts[strand] :], 0.0
+        if strand >= len(multipliers):
+            if sizes[strand] == 1:
+                for row in range(rows):
+                    total += values[row]
+            else:
+                for row in range(rows):
+                    of_cell[cell[row]] += values[row]
+        else:
+            multiplier = multipliers[strand][first : first + rows]
+            if sizes[strand] == 1:
+                for row in range(rows):
+                    total += values[row] * multiplier[row]
+            else:
+                for row in range(rows):
+                    of_cell[cell[row]] += values[row] * multiplier[row]
+        of_cell[0] += total
 
 
-@njit([(*_STRANDS, types.intp, _FILLED, _FILLED)], **_OPTIONS)
+@njit([(*_STRANDS, _TABLES, types.intp, _FILLED, _FILLED)], **_OPTIONS)
 def cross_tabulate(
     codes: Codes,
-    multipliers: Floats,
+    multipliers: Columns,
     code_row: Positions,
     sizes: Positions,
-    starts: Positions,
+    tables: Positions,
     first: int,
     weights: Floats,
     totals: Floats,
 ) -> None:
-    """One table for each pair of strands, end to end. A strand with itself needs only the diagonal."""
-    rows = len(weights)
+    rows, scaled = len(weights), len(multipliers)
     once, twice = np.empty(rows), np.empty(rows)
-    start = 0
+    tabulate(codes, multipliers, code_row, sizes, np.diag(tables), first, weights, totals, scaled)
     for left in range(len(sizes)):
         left_cell = codes[code_row[left], first : first + rows]
         left_weights = _scaled(weights, multipliers, left, first, once)
-        for right in range(left, len(sizes)):
-            right_cell = codes[code_row[right], first : first + rows]
+        if sizes[left] == 1:
+            tabulate(codes, multipliers, code_row, sizes, tables[left], first, left_weights, totals, left + (left >= scaled))
+            continue
+        for right in range(left + (left >= scaled), len(sizes)):
+            right_cell, table = codes[code_row[right], first : first + rows], totals[tables[left, right] :]
             both = _scaled(left_weights, multipliers, right, first, twice)
-            table = totals[start:]
-            if left == right or sizes[left] == 1:
-                _tabulate(right_cell, both, sizes[right], table)
-                start += sizes[right]
-                continue
-            if sizes[right] == 1:
-                _tabulate(left_cell, both, sizes[left], table)
+            if left == right or sizes[right] == 1:
+                _tabulate_pair(left_cell, left_cell, both, np.uint64(0), table)
             else:
                 _tabulate_pair(left_cell, right_cell, both, np.uint64(sizes[right]), table)
-            start += sizes[left] * sizes[right]
 
 
-@njit([(_INTEGERS, _FLOATS, _INTEGERS, _INTEGERS, _FLOATS, types.intp)], **_OPTIONS)
+@njit([(_INTEGERS, _TABLES, _FLOATS, _INTEGERS, _INTEGERS, _FLOATS, types.intp)], **_OPTIONS)
 def gram_from_tables(
-    sizes: Positions, totals: Floats, row_starts: Positions, places: Positions, entries: Floats, width: int
+    sizes: Positions,
+    tables: Positions,
+    totals: Floats,
+    row_starts: Positions,
+    places: Positions,
+    entries: Floats,
+    width: int,
 ) -> Floats:
     """X'WX from the tables of `cross_tabulate`, and a sparse matrix (CSR) of each cell's row of X."""
     half, partners = np.zeros((width, width)), np.empty(width)
-    start = first_cell = 0
+    first_cell = 0
     for left in range(len(sizes)):
         for cell in range(sizes[left]):
             own = range(row_starts[first_cell + cell], row_starts[first_cell + cell + 1])
             partners[:] = 0
             for entry in own:
-                partners[places[entry]] += entries[entry] * totals[start + cell] / 2
-            table, other = start + sizes[left], first_cell + sizes[left]
+                partners[places[entry]] += entries[entry] * totals[tables[left, left] + cell] / 2
+            other = first_cell + sizes[left]
             for right in range(left + 1, len(sizes)):
-                for weight in totals[table + cell * sizes[right] : table + (cell + 1) * sizes[right]]:
+                for weight in totals[tables[left, right] + cell * sizes[right] :][: sizes[right]]:
                     for entry in range(np.uint64(row_starts[other]), np.uint64(row_starts[other + 1])):
                         partners[np.uint64(places[entry])] += entries[entry] * weight
                     other += 1
-                table += sizes[left] * sizes[right]
             for entry in own:
                 row, share = half[places[entry]], entries[entry]
                 for column in range(width):
                     row[column] += share * partners[column]
-        start += sizes[left] * (1 + sizes[left + 1 :].sum())
         first_cell += sizes[left]
     for first in range(width):
         for second in range(first + 1):
@@ -236,30 +266,28 @@ def working_values(
     return np.array([pearson, size])
 
 
-@njit([(*_STRANDS, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
+@njit([(*_STRANDS, _TABLES, types.intp, _FLOATS, _FILLED)], **_OPTIONS)
 def add_pair_effects(
     codes: Codes,
-    multipliers: Floats,
+    multipliers: Columns,
     code_row: Positions,
     sizes: Positions,
-    starts: Positions,
+    tables: Positions,
     first: int,
-    tables: Floats,
+    effects: Floats,
     sums: Floats,
 ) -> None:
     """The reverse of `cross_tabulate`: each row collects its entry of every table."""
     rows = len(sums)
     partners, scratch = np.empty(rows), np.empty(rows)
-    start = 0
     for left in range(len(sizes)):
         left_cell = codes[code_row[left], first : first + rows]
         partners[:] = 0
         for right in range(left, len(sizes)):
             right_cell = codes[code_row[right], first : first + rows]
             down = np.uint64(0 if left == right or sizes[left] == 1 else sizes[right])
-            across, table = np.uint64(sizes[right] > 1), tables[start:]
+            across, table = np.uint64(sizes[right] > 1), effects[tables[left, right] :]
             for row in range(rows):
                 scratch[row] = table[left_cell[row] * down + right_cell[row] * across]
             partners += _scaled(scratch, multipliers, right, first, scratch)
-            start += sizes[right] * (1 if left == right else sizes[left])
         sums += _scaled(partners, multipliers, left, first, scratch)

@@ -36,28 +36,37 @@ class Grouping:
 
 
 _FLOATS = types.Array(types.float64, 1, "A", readonly=True)
+_COLUMN = types.Array(types.float64, 1, "C", readonly=True)
 _CODES = [types.Array(code, 1, "C", readonly=True) for code in (types.uint8, types.uint16, types.uint32)]
 
 
 @njit([(codes, _FLOATS, _FLOATS, types.intp) for codes in _CODES], nogil=True, cache=True)
 def totals_by_code(codes: Codes, first: Floats, second: Floats, size: int) -> tuple[Floats, Floats]:
-    totals = np.zeros((size, 2))
+    # With few levels each addition would wait for the one before, so rows take turns among four copies.
+    turns = 3 if size < 1000 else 0
+    totals = np.zeros((turns + 1, size, 2))
     for row in range(len(codes)):
-        totals[codes[row], 0] += first[row]
-        totals[codes[row], 1] += second[row]
-    return totals[:, 0].copy(), totals[:, 1].copy()
+        totals[row & turns, codes[row], 0] += first[row]
+        totals[row & turns, codes[row], 1] += second[row]
+    return totals[:, :, 0].sum(axis=0), totals[:, :, 1].sum(axis=0)
 
 
-@njit([(_FLOATS, _FLOATS)], nogil=True, cache=True, error_model="numpy")
+@njit([(_COLUMN, _COLUMN)], nogil=True, cache=True, error_model="numpy", fastmath={"reassoc"})
+def _mean_and_spread(numbers: Floats, weights: Floats) -> tuple[float, float]:
+    weight = total = squares = 0.0
+    for row in range(len(numbers)):
+        weight, total = weight + weights[row], total + weights[row] * numbers[row]
+    mean = total / weight
+    for row in range(len(numbers)):
+        squares += weights[row] * (numbers[row] - mean) ** 2
+    return mean, np.sqrt(squares / weight)
+
+
 def moments(numbers: Floats, weights: Floats) -> tuple[int, float, float, float, float]:
     """Of the numbers that are not NaN: their count, least, greatest, weighted mean and standard deviation."""
-    count, low, high, weight, total, squares = 0, np.inf, -np.inf, 0.0, 0.0, 0.0
-    for row in range(len(numbers)):
-        if numbers[row] == numbers[row]:
-            count, low, high = count + 1, min(low, numbers[row]), max(high, numbers[row])
-            weight, total = weight + weights[row], total + weights[row] * numbers[row]
-    mean = low if low == high else total / weight
-    for row in range(len(numbers)):
-        if numbers[row] == numbers[row]:
-            squares += weights[row] * (numbers[row] - mean) ** 2
-    return count, low, high, mean, np.sqrt(squares / weight)
+    low, high = float(numbers.min(initial=np.inf)), float(numbers.max(initial=-np.inf))
+    if np.isnan(low):
+        known = ~np.isnan(numbers)
+        return moments(numbers[known], weights[known])
+    mean, spread = (low, 0.0) if low == high else _mean_and_spread(*map(np.ascontiguousarray, (numbers, weights)))
+    return len(numbers), low, high, mean, spread

@@ -70,13 +70,17 @@ class Curve(Term):
         return np.vstack([centred, missing]) if self.has_missing else centred
 
     def blocks(self, data: Dataset) -> list[Block]:
+        return self.coded_blocks(data) or self.dense_blocks(data)
+
+    def coded_blocks(self, data: Dataset) -> list[Block]:
+        """None at all where the column has too many values."""
         most = _CODED_VALUES_PER_COLUMN * self.degrees
         numbers = data.numbers(self.column)
         # The sample saves coding a column that has a value for nearly every row.
         if len(np.unique(numbers[:: len(numbers) // 4096 + 1])) <= most >= data.coded(self.column).size:
             coded = data.coded(self.column)
             return [Block(sparse.csr_array(self.rows_at(coded.numbers()).T), coded.codes, np.arange(coded.size))]
-        return self.dense_blocks(data)
+        return []
 
     def dense_blocks(self, data: Dataset) -> list[Block]:
         def compute() -> Floats:

@@ -44,8 +44,9 @@ class Interaction(Term):
         return self.by.width * self.other.width
 
     def blocks(self, data: Dataset) -> list[Block]:
-        blocks = self.other.blocks(data)
-        if isinstance(self.other, Curve) and blocks[0].cells * self.by.width > _MOST_JOINT_CELLS:
+        # Centred columns, never borrowed ones: within one level, centring in the sums could leave only rounding.
+        blocks = self.other.coded_blocks(data) if isinstance(self.other, Curve) else self.other.blocks(data)
+        if isinstance(self.other, Curve) and (not blocks or blocks[0].cells * self.by.width > _MOST_JOINT_CELLS):
             blocks = self.other.dense_blocks(data)
         [levels] = self.by.blocks(data)
         return [_crossed(levels, block) for block in blocks]
