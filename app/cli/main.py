@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from app import __version__
+from app.cli.process import loading
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -57,7 +58,11 @@ def fit(
     save: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the model here, for `score`.")] = None,
 ) -> None:
     """Fit a model and print its tables, with no server."""
-    from app.cli.fit import fit
+    with loading():
+        from app.cli.fit import fit
+        from app.glm.families import library
+
+        library()
 
     with _explained():
         fit(data, spec, analysis or ["relativities", "deviance"], as_json=json, save=save)
@@ -73,7 +78,11 @@ def score(
     data_dir: DataDir = None,
 ) -> None:
     """Write a file's rows, each with its rate or an error."""
-    from app.cli.score import score
+    with loading():
+        from app.cli.score import score
+        from app.glm.families import library
+
+        library()
 
     with _explained():
         score(model, data, output, _settings(data_dir=data_dir))

@@ -1,4 +1,3 @@
-import gc
 import socket
 import webbrowser
 from threading import Thread
@@ -6,6 +5,7 @@ from threading import Thread
 import uvicorn
 
 from app.cli.logs import start_logging
+from app.cli.process import keep_freed_memory, loading
 from app.errors import InvalidInput
 from app.settings import Settings
 
@@ -21,16 +21,14 @@ def serve(settings: Settings) -> None:
         raise InvalidInput(cause, "Choose another with --port or --host.") from None
     # Accepted connections inherit this. Without it a small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # Loading makes a million objects that live for good. Looking for garbage among them only slows the start.
-    gc.disable()
-    from app.services.access import needs_set_up
-    from app.web.security import EVERY_ADDRESS
-    from app.web.server import create_app
+    keep_freed_memory()
+    with loading():
+        from app.services.access import needs_set_up
+        from app.web.security import EVERY_ADDRESS
+        from app.web.server import create_app
 
-    start_logging()
-    app = create_app(settings)
-    gc.freeze()
-    gc.enable()
+        start_logging()
+        app = create_app(settings)
     host = "localhost" if settings.host in EVERY_ADDRESS else f"[{settings.host}]" if is_ipv6 else settings.host
     url = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Ratecraft is at {url} and keeps its data in {settings.data_dir}. Press Ctrl+C to stop.", flush=True)

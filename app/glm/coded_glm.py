@@ -12,7 +12,7 @@ from statsmodels.genmod import families
 from statsmodels.genmod.families import links
 
 from app.data.columns import Flags, Floats
-from app.glm import newton
+from app.glm import kernels, newton
 from app.glm.design import Design
 from app.glm.evaluation import Evaluation, Optimum
 from app.glm.exponential import exponential
@@ -66,7 +66,13 @@ class CodedGLM(LikelihoodModel):  # type: ignore[misc]
         else:
             mean[:] = self.family.link.inverse(predictor)
 
-    def variance_at(self, predictor: Floats, mean: Floats) -> Floats:
+    def fill_working_values(
+        self, chunk: slice, predictor: Floats, mean: Floats, score: Floats, information: Floats
+    ) -> Floats:
+        slope, variance = self.family.link.deriv(mean), self._variance_at(predictor, mean)
+        return kernels.working_values(self.endog[chunk], mean, self.weight[chunk], slope, variance, score, information)
+
+    def _variance_at(self, predictor: Floats, mean: Floats) -> Floats:
         if self._power is None:
             return np.asarray(self.family.variance(mean))
         if self._power == 1:

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
 from math import isqrt, prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
 from app.data.columns import Codes, Flags, Floats, Positions
-from app.glm import kernels
+from app.deferred import Deferred
 from app.threads import CORES, in_parallel
+
+if TYPE_CHECKING:
+    from app.glm import kernels
+else:
+    kernels = Deferred("app.glm.kernels")
 
 # The dozen arrays that a pass holds for this many rows stay in the processor's cache.
 CHUNK_ROWS = 16384
@@ -179,7 +184,9 @@ class Design:
     def _gram_from(self, totals: Floats, columns: Positions) -> Floats:
         lookup = self._lookup[:, columns]
         row_starts, places = lookup.indptr.astype(np.intp), lookup.indices.astype(np.intp)
-        return kernels.gram_from_tables(self._sizes, self._tables, totals, row_starts, places, lookup.data, len(columns))
+        return kernels.gram_from_tables(
+            self._sizes, self._tables, totals, row_starts, places, lookup.data, len(columns)
+        )
 
 
 def _packs(blocks: list[Block], rows: int) -> list[list[Block]]:

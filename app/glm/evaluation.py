@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from app.data.columns import Floats
-from app.glm import kernels, newton
+from app.glm import newton
 
 if TYPE_CHECKING:
     from app.glm.coded_glm import CodedGLM
@@ -68,10 +68,7 @@ class Evaluation:
             if glm.distribution.link_can_stray and not glm.distribution.is_possible(mean).all():
                 return totals + np.nan
             score = np.empty_like(mean)
-            slope, variance = glm.family.link.deriv(mean), glm.variance_at(predictor, mean)
-            totals[-2:] += kernels.working_values(
-                glm.endog[chunk], mean, glm.weight[chunk], slope, variance, score, self.working_weight[chunk]
-            )
+            totals[-2:] += glm.fill_working_values(chunk, predictor, mean, score, self.working_weight[chunk])
             glm.design.tabulate(chunk, score, totals)
         return totals
 

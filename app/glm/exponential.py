@@ -1,4 +1,4 @@
-"""exp() with vector instructions. NumPy has those only on some processors, and elsewhere spends a third of a fit here."""
+"""exp() with vector instructions. NumPy has those only on some processors, and on others is far slower."""
 
 import math
 

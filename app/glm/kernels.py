@@ -196,7 +196,9 @@ def cross_tabulate(
         left_cell = codes[code_row[left], first : first + rows]
         left_weights = _scaled(weights, multipliers, left, first, once)
         if sizes[left] == 1:
-            tabulate(codes, multipliers, code_row, sizes, tables[left], first, left_weights, totals, left + (left >= scaled))
+            tabulate(
+                codes, multipliers, code_row, sizes, tables[left], first, left_weights, totals, left + (left >= scaled)
+            )
             continue
         for right in range(left + (left >= scaled), len(sizes)):
             right_cell, table = codes[code_row[right], first : first + rows], totals[tables[left, right] :]

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from threading import Thread
 
 from fastapi import FastAPI, Request, Response
@@ -58,6 +59,7 @@ def create_app(settings: Settings) -> FastAPI:
 def _warm_up() -> None:
     """What the first fit and the first chart would otherwise wait for."""
     library()
+    import_module("app.stats.kernels")
     assets.compressed("plotly.min.js")
 
 

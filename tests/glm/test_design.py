@@ -9,6 +9,7 @@ from scipy import sparse
 
 from app.glm import design
 from app.glm.aliasing import independent_columns, repeated_columns
+from app.glm.exponential import exponential
 from app.glm.design import CHUNK_ROWS, Block, Design
 
 KINDS = ["levels", "table", "dense", "scaled levels", "constant"]
@@ -79,3 +80,12 @@ def test_an_aliased_column_is_traced_to_those_that_make_it():
     x[:, 3] = x[:, 0] - x[:, 2]
     aliased = np.arange(4) == 3
     assert repeated_columns(x.T @ x, ~aliased, aliased).tolist() == [[True, False, True, False]]
+
+
+@pytest.mark.parametrize("times", [1.0, 1.6, -2.0])
+def test_the_exponential_is_numpys_to_the_last_digit(times):
+    random = np.random.default_rng(0)
+    values = np.concatenate([random.normal(size=5000), random.uniform(-800, 800, 5000), [0, np.nan, np.inf, -np.inf]])
+    exponential(values, times, found := np.empty_like(values))
+    with np.errstate(over="ignore"):
+        assert_allclose(found, np.exp(times * values), rtol=5e-16)

@@ -1,13 +1,19 @@
 """The penalised step: the minimum of a quadratic plus lasso and ridge terms, with some signs ruled out."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 from scipy import linalg
 
 from app.data.columns import Flags, Floats
+from app.deferred import Deferred
 from app.glm.newton import cholesky
+
+if TYPE_CHECKING:
+    from app.glm.penalties import descent
+else:
+    descent = Deferred("app.glm.penalties.descent")
 
 _MOST_ROUNDS = 500
 
@@ -82,7 +88,9 @@ def penalised_minimum(curvature: Curvature, costs: Costs, start: Floats, score: 
     x, slope = start.copy(), score.copy()
     for _ in range(_MOST_ROUNDS):
         before = np.sign(x)
-        _sweep(curvature.dense, curvature.border, curvature.diagonal, costs.up, costs.down, costs.ridge, x, slope)
+        descent.sweep(
+            curvature.dense, curvature.border, curvature.diagonal, costs.up, costs.down, costs.ridge, x, slope
+        )
         is_settled = np.array_equal(np.sign(x), before)
         pull = slope - costs.ridge * x - costs.slopes(x)
         if (step := curvature.solve(costs.is_active(x), costs.ridge, pull)) is None:
@@ -102,29 +110,3 @@ def penalised_minimum(curvature: Curvature, costs: Costs, start: Floats, score: 
 def _gain(curvature: Curvature, costs: Costs, x: Floats, moved: Floats, slope: Floats) -> float:
     step = moved - x
     return float(step @ slope - step @ curvature.times(step) / 2 + costs.of(x) - costs.of(moved))
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def _sweep(
-    dense: Floats, border: Floats, diagonal: Floats, up: Floats, down: Floats, ridge: Floats, x: Floats, slope: Floats
-) -> None:
-    size, moved = len(dense), np.zeros(len(dense))
-    for place in range(len(x)):
-        if place >= size:
-            for other in range(size):
-                slope[place] -= border[place - size, other] * moved[other]
-        bend = dense[place, place] if place < size else diagonal[place - size]
-        pull = slope[place] + bend * x[place]
-        beyond = pull - up[place] if pull > up[place] else pull + down[place] if pull < -down[place] else 0.0
-        new = beyond / (bend + ridge[place]) if bend + ridge[place] > 0 else 0.0
-        change = new - x[place]
-        if change == 0:
-            continue
-        x[place] = new
-        partners = dense[place] if place < size else border[place - size]
-        for other in range(size):
-            slope[other] -= partners[other] * change
-        if place < size:
-            moved[place] = change
-        else:
-            slope[place] -= bend * change

@@ -31,7 +31,9 @@ class Linear(Curve):
         if self.transform or abs(self.base) > _MOST_SPREADS * self.spread:
             return []
         numbers = data.numbers(self.column)
-        low, high = data.remember(("range", self.column), lambda: (numbers.min(initial=np.inf), numbers.max(initial=-np.inf)))
+        low, high = data.remember(
+            ("range", self.column), lambda: (numbers.min(initial=np.inf), numbers.max(initial=-np.inf))
+        )
         if not self.low <= low < high <= self.high:
             return []
         slope = sparse.eye_array(1, self.width, format="coo") / self.spread

@@ -1,0 +1,28 @@
+"""Settings of the whole process, which only a command that owns it may change."""
+
+import ctypes
+import gc
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD.
+_ALLOCATOR = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Loading makes a million objects that live for good. Looking for garbage among them only slows the start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def keep_freed_memory() -> None:
+    """Each pass of a fit frees arrays that the next one needs. Asking the system again costs a fifth more."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in _ALLOCATOR.items():
+            ctypes.CDLL(None).mallopt(option, size)
