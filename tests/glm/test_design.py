@@ -9,8 +9,8 @@ from scipy import sparse
 
 from app.glm import design
 from app.glm.aliasing import independent_columns, repeated_columns
-from app.glm.exponential import exponential
 from app.glm.design import CHUNK_ROWS, Block, Design
+from app.glm.exponential import exponential
 
 KINDS = ["levels", "table", "dense", "scaled levels", "constant"]
 
