@@ -35,8 +35,9 @@ def copy_in(connection: Connection, target: Table, lines: Iterable[bytes]) -> No
     columns = [column(each.name, None if isinstance(each.type, JSON) else each.type) for each in target.c]
     rows = ({each.name: _value(each.type, row[each.name]) for each in target.c} for row in map(json.loads, lines))
     connection.execute(target.delete())
+    insert = table(target.name, *columns).insert()
     while batch := list(islice(rows, _BATCH)):
-        connection.execute(table(target.name, *columns).insert(), batch)
+        connection.execute(insert, batch)
     if connection.dialect.name == "postgresql" and (counter := target.autoincrement_column) is not None:
         sequence = func.pg_get_serial_sequence(target.name, counter.name)
         connection.execute(select(func.setval(sequence, func.max(counter))))

@@ -64,6 +64,17 @@ def test_a_workspace_in_use_moves_to_sqlite_and_back_unchanged(api, dataset, set
         Api(client).post(f"/models/{model}/openings", {"reason": "The counter carries on"})
 
 
+def test_a_long_history_comes_back_whole(api, model, settings, elsewhere, tmp_path):
+    for number in range(120):
+        api.call("PATCH", f"/models/{model['id']}", 200, json={"name": f"Name {number}"})
+    before = api.get("/audit", limit=500)
+    assert len(before) > 120
+    back_up(settings, tmp_path / "backup.zip")
+    restore(elsewhere, tmp_path / "backup.zip")
+    with TestClient(create_app(elsewhere), base_url="http://localhost") as client:
+        assert Api(client).get("/audit", limit=500) == before
+
+
 def test_changes_during_a_backup_leave_it_consistent(api, model, settings, elsewhere, tmp_path, monkeypatch):
     doomed, copy_out = [api.upload(policies(50))["id"]], backups.copy_out
 
