@@ -22,6 +22,7 @@ RATECRAFT = [sys.executable, "-c", "from app.cli.main import cli; cli()"]
 class Server:
     client: httpx2.Client
     process_id: int
+    data_dir: Path
     seconds_to_first_page: float
 
     def call(self, method: str, path: str, **arguments: Any) -> Any:
@@ -50,9 +51,9 @@ def running_server() -> Iterator[Server]:
                     sys.exit("The server did not start.")
                 with httpx2.Client(base_url=address[0], timeout=900, trust_env=False, follow_redirects=True) as client:
                     client.get("/datasets").raise_for_status()
-                    server = Server(client, process.pid, perf_counter() - start)
+                    server = Server(client, process.pid, Path(folder), perf_counter() - start)
                     # As long as it takes a user to choose a file.
-                    sleep(1.5)
+                    sleep(2)
                     yield server
             finally:
                 process.terminate()
