@@ -25,7 +25,7 @@ def current_relativities(subject: PlanOnBook, placed: PlacedTable) -> Floats:
     # Each row's cost, were all its other factors at the book's average.
     own = np.zeros(subject.data.rows)
     for each in perils:
-        alike = [other.look_up(current.data) for other in each.tables if _is_alike(other, current, table, subject)]
+        alike = [other.look_up(current.data) for other in each.tables if _counterpart(other, peril, subject) is table]
         relativity = np.prod(alike, axis=0)
         own += relativity * (np.nansum(each.loss_cost(current.data) / relativity * exposure) if perils[1:] else 1)
     weight = np.where(np.isnan(own), 0, exposure)
@@ -34,17 +34,16 @@ def current_relativities(subject: PlanOnBook, placed: PlacedTable) -> Floats:
         return np.asarray(total / volume / (total[table.base] / volume[table.base]))
 
 
-def _is_alike(other: RateTable, current: PlanOnBook, table: RateTable, subject: PlanOnBook) -> bool:
-    """Zones and the postcodes that they group are one factor, whatever their columns are called."""
+def _counterpart(other: RateTable, peril: Peril, subject: PlanOnBook) -> RateTable | None:
+    """The one table of the proposed peril that takes this one's place, as zones do that of their postcodes."""
 
-    def raw_columns(each: RateTable, plan: PlanOnBook) -> set[str]:
-        return {raw for column in each.columns for raw in plan.plan.preparation.raw_columns(column)}
+    def raw_columns(table: RateTable, plan: PlanOnBook) -> set[str]:
+        return {raw for column in table.columns for raw in plan.plan.preparation.raw_columns(column)}
 
-    if set(other.columns) == set(table.columns):
-        return True
-    # One that has a table of its own in the proposed plan is compared there.
-    has_match = any(set(each.table.columns) == set(other.columns) for each in subject.plan.tariff.tables())
-    return not has_match and raw_columns(other, current) == raw_columns(table, subject)
+    raw = raw_columns(other, subject.required_current())
+    same = [table for table in peril.tables if set(table.columns) == set(other.columns)]
+    related = [table for table in peril.tables if raw_columns(table, subject) == raw]
+    return min(same or related, key=lambda table: table.name != other.name, default=None)
 
 
 def _implied_by_premiums(subject: PlanOnBook, peril: Peril) -> dict[tuple[str, ...], Floats]:

@@ -48,7 +48,8 @@ def book_like(workspace: Workspace, dataset_id: str, own: BookColumns | None) ->
 
 def have_same_rows(first: DatasetRecord, second: DatasetRecord) -> bool:
     """As a dataset and its zoned copy have."""
-    return (first.split_id or first.id, first.rows) == (second.split_id or second.id, second.rows)
+    are_related = first.split_id or ({first.id, first.source} & {second.id, second.source}) - {None}
+    return bool(are_related) and (first.split_id, first.rows) == (second.split_id, second.rows)
 
 
 def is_severity_of(frequency: ModelSpec, severity: ModelSpec) -> bool:

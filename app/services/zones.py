@@ -30,7 +30,7 @@ def adopt_zones(workspace: Workspace, id: str, options: ZoneOptions) -> ModelRec
     column, labels = study.levels.column, np.array(study.levels.labels, dtype=object)
     source = workspace.datasets.get(subject.model.spec.dataset)
     # Another model's zones of the same rows may meet these in one plan.
-    related = (each for each in list_datasets(workspace) if each.source == source.id or have_same_rows(each, source))
+    related = (each for each in list_datasets(workspace) if have_same_rows(each, source))
     taken = [column.name for each in related for column in each.columns] + [term.name for term in subject.model.terms]
     groups = [
         Group(name=name, levels=tuple(labels[study.chosen.zone_of_level == zone]))

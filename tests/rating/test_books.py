@@ -150,3 +150,9 @@ def test_a_quote_beyond_the_fitted_range_says_so(api, book):
     usual, slip = api.post(f"/plans/{plan['id']}/quote", {"rows": [{"age": 45}, {"age": 450}]}, 200)["rows"]
     assert "note" not in usual
     assert "above the range" in slip["note"]
+
+
+@pytest.mark.parametrize("target", [{"response": "theft_count"}, PURE | {"response": "theft"}])
+def test_departures_are_fitted_to_the_plans_own_losses(api, book, target):
+    plan = build(api, [api.fit(book, terms=[term("area")], **target)])
+    assert api.post(f"/plans/{plan['id']}/departures")["spec"]["response"] == target["response"]

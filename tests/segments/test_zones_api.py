@@ -118,3 +118,13 @@ def test_components_are_worked_out_in_scoring(api, dataset):
     rows = [{"age": book.age.mean(), "value": book.value.mean()}], [{"pc1": 0}]
     (raw,), (given,) = (api.post(f"/models/{model['id']}/predict", {"rows": each}, 200).values() for each in rows)
     assert raw[0]["rate"] == pytest.approx(given[0]["rate"])
+
+
+def test_frequency_and_severity_each_keep_their_own_zones_in_a_plan(api, model):
+    book = {"id": model["spec"]["dataset"]}
+    severity = api.fit(book, terms=AREA, family="gamma", response="claim_amount", exposure="claim_count")
+    ids = [api.post(f"/models/{each['id']}/zones", {"zones": 3})["id"] for each in (model, severity)]
+    body = {"rows": [{"area": "North", "postcode": code} for code in range(1000, 1064)]}
+    paths = [*(f"/models/{id}/predict" for id in ids), f"/plans/{api.post('/plans', {'models': ids})['id']}/quote"]
+    frequency, cost, quoted = (np.array([row["rate"] for row in api.post(path, body, 200)["rows"]]) for path in paths)
+    assert quoted == pytest.approx(frequency * cost)

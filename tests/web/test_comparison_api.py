@@ -78,6 +78,18 @@ def test_frequency_times_severity_is_judged_as_a_model_of_pure_premium(api, clie
     api.get("/models/compare", 422, model=[f"{severity}*{frequency}", tweedie])
 
 
+def test_a_product_takes_a_severity_with_its_own_zones_and_no_split(api, dataset, model):
+    step = {"kind": "group_levels", "column": "area", "groups": [{"name": "Rest", "levels": ["South", "West"]}]}
+    zoned, terms = (
+        api.post(f"/datasets/{dataset['id']}/prepare", {"steps": [step]}),
+        [{"column": "zone", "kind": "factor"}],
+    )
+    severity = api.fit(zoned, family="gamma", response="claim_amount", exposure="claim_count", terms=terms)
+    tweedie = api.fit(dataset, family="tweedie", power=1.5, response="claim_amount")
+    result = api.get("/models/compare", model=[tweedie["id"], f"{model['id']}*{severity['id']}"])
+    assert result["tables"]["models"]["rows"][1]["actual_over_predicted"] == pytest.approx(1, abs=0.01)
+
+
 def test_a_boosted_pure_premium_adds_up_to_its_training_rows(api, dataset):
     model = api.fit(dataset, family="tweedie", power=1.5, response="claim_amount")
     id = api.post("/challengers", {"model": model["id"], "trees": 30})["id"]

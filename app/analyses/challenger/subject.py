@@ -20,6 +20,17 @@ def some_of(rows: int, most: int) -> Positions:
     return np.random.default_rng(0).permutation(rows)[:most]
 
 
+def at_rates(base: Judged, rate: Floats, whose: str) -> Judged:
+    """A baseline's rows under other rates, without those that have none."""
+    rated, notices = ~np.isnan(rate), base.notices
+    if not rated.any():
+        raise InvalidInput(f"{whose.capitalize()} can rate none of {base.label}.", "Look for a column such as year.")
+    if unrated := int((~rated).sum()):
+        message = f"Left out: {counted(unrated, 'row')} that {whose} cannot rate."
+        notices = [*notices, Notice(code="unrated_rows", message=message)]
+    return Judged(base.observations.where(rated), replace(base.scored, rate=rate).where(rated), base.label, notices)
+
+
 @dataclass(frozen=True)
 class ChallengerOnData(ModelOnData):
     challenger: Challenger = field(kw_only=True)
@@ -32,13 +43,7 @@ class ChallengerOnData(ModelOnData):
             raise InvalidInput("Challengers are not judged on the test rows.", "Use the validation rows.", field="rows")
         base = super().judged(part)
         rate = self.remember(("rate", base.label), lambda: self.challenger.predict(base.data).rate)
-        rated, notices = ~np.isnan(rate), base.notices
-        if not rated.any():
-            raise InvalidInput(f"The challenger can rate none of {base.label}.", "Look for a column such as year.")
-        if unrated := int((~rated).sum()):
-            message = f"Left out: {counted(unrated, 'row')} that the challenger cannot rate."
-            notices = [*notices, Notice(code="unrated_rows", message=message)]
-        return Judged(base.observations.where(rated), replace(base.scored, rate=rate).where(rated), base.label, notices)
+        return at_rates(base, rate, "the challenger")
 
     def inputs(self, data: Dataset) -> tuple[Floats, Floats]:
         return predict(self.model, data).rate, matrix_of(self.challenger.features, data)

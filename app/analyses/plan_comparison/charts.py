@@ -86,8 +86,8 @@ def _waterfall(table: Table) -> list[Chart]:
     colours = [OBSERVED if share > 0 else ACCENT for share in shares] + [MUTED]
     more: Trace = {"base": [0, *np.cumsum(shares)[:-1].tolist(), 0], "marker": {"color": colours}, "hoverinfo": "skip"}
     more |= {"text": [show(height, "change") for height in heights], "textposition": "outside", "cliponaxis": False}
-    names = ["<br>".join(positions(wrap(str(step), 16))) for step in (*table.values("step")[1:-1], "Total")]
-    steps = axis("", tickvals=places, ticktext=names, showgrid=False)
+    names = ["<br>".join(positions(wrap(str(step), 24))) for step in (*table.values("step")[1:-1], "Total")]
+    steps = axis("", tickvals=places, ticktext=names, autotickangles=[0, 30], showgrid=False)
     change = axis("Change in the total", tickformat="+.1~%")
     return [chart(table.title, [bars("Change", places, heights, **more)], steps, change, showlegend=False)]
 
