@@ -54,6 +54,14 @@ _WORDS = {
 _IDEA_OF = {word: idea for idea, words in _WORDS.items() for word in words.split()}
 _LONGEST_WORD = max(map(len, _IDEA_OF))
 
+PERIOD = re.compile(
+    r"(?:(?:id|acc|accident|cal|cover|exposure|incident|loss|occurrence|pol|policy|underwriting|uw|.*calendar)[\W_]*)?"
+    r"(?:year|yr|annee|année|exercice|jahr|jaar|år|año|anno)",
+    re.I,
+)
+COORDINATE = re.compile(r"(^|[^a-z])(lat|lon|long|lng|latitude|longitude)([^a-z]|$)", re.I)
+POSTCODE = re.compile(r"post_?code|postal|zip|plz|insee", re.I)
+
 
 def ideas_in(name: str) -> frozenset[str]:
     """The ideas of a name's words, with UNKNOWN standing for every word that is not in the vocabulary."""

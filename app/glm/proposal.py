@@ -10,6 +10,7 @@ from app.data.roles import Roles, role_in_words
 from app.errors import FitFailed, InvalidInput
 from app.frozen import Frozen
 from app.glm.search.automatic import choose_terms
+from app.glm.search.choices import treatment_in_words
 from app.glm.spec import MOST_TERMS, ModelSpec
 from app.glm.treatments import Candidate, candidate, candidates, unfit_columns, without_impossible_rows
 
@@ -55,10 +56,12 @@ def _on_evidence(dataset: Dataset, roles: Roles, target: ModelSpec, offers: list
     except FitFailed:
         return [offer.replace(proposed=False, reason="Too few claims to judge it.") for offer in offers]
     chosen = {term.title: term for term in terms}
-    reasons = {
-        each.name: f"{each.treatment[:1].upper()}{each.treatment[1:]}. {each.reason}".removeprefix(". ")
-        for each in choices
-    }
+    reasons = {each.name: each.reason for each in choices}
+    # The form has no field for these.
+    for name, term in chosen.items():
+        if term.kind == "piecewise" or getattr(term, "groups", None):
+            words = treatment_in_words(term)
+            reasons[name] += f" {words[0].upper()}{words[1:]}."
     return [
         Candidate(term=chosen.get(name, offer.term), proposed=name in chosen, reason=reasons[name])
         for name, offer in ((offer.term.title, offer) for offer in offers)

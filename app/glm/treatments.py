@@ -1,12 +1,11 @@
 """The columns that could be terms, each with the treatment that suits it before any rate is seen."""
 
-import re
 from typing import TypeVar
 
 import numpy as np
 
 from app.data.candidates import unfit_as_factors
-from app.data.column_names import ideas_in
+from app.data.column_names import COORDINATE, PERIOD, POSTCODE, ideas_in
 from app.data.dataset import Dataset
 from app.data.filters import Filter
 from app.data.roles import Roles
@@ -22,13 +21,6 @@ T = TypeVar("T", bound=Target)
 _MOST_NUMBERS_AS_LEVELS = 8
 _MOST_LEVELS = 30
 _LEAST_CLAIMS_PER_LEVEL = 20
-_PERIOD = re.compile(
-    r"(?:(?:id|acc|accident|cal|calendar|cover|exposure|incident|loss|occurrence|pol|policy|underwriting|uw)[\W_]*)?"
-    r"(?:year|yr|annee|année|exercice|jahr|jaar|år|año|anno)",
-    re.I,
-)
-COORDINATE = re.compile(r"(^|[^a-z])(lat|lon|long|lng|latitude|longitude)([^a-z]|$)", re.I)
-_PLACE = re.compile(f"post_?code|postal|zip|plz|insee|{COORDINATE.pattern}", re.I)
 
 
 class Candidate(Frozen):
@@ -75,14 +67,14 @@ def _candidate(observations: Observations, column: str) -> Candidate:
     distinct = int(np.count_nonzero(observations.totals_by_code(column)[0]))
     term: AnyTermSpec = FactorSpec(column=column)
     reason = ""
-    if _PERIOD.fullmatch(column) and 1 < distinct <= _MOST_LEVELS and _are_calendar_years(observations.data, column):
+    if PERIOD.fullmatch(column) and 1 < distinct <= _MOST_LEVELS and _are_calendar_years(observations.data, column):
         # Next year's policies have none of its levels, so it must not reach a plan's tables.
         term = FactorSpec(column=column, control=True)
     elif column_type != "text" and distinct > _MOST_NUMBERS_AS_LEVELS:
         term = BandsSpec(column=column, cuts=tuple(default_cuts(observations, column)))
         if column_type == "date":
             reason = "A date."
-        elif _PLACE.search(column):
+        elif POSTCODE.search(column) or COORDINATE.search(column):
             reason = "A place: its order says little about risk."
         elif not term.cuts:
             reason = "Too few claims for credible bands."
@@ -90,6 +82,8 @@ def _candidate(observations: Observations, column: str) -> Candidate:
         reason = "Too many levels for its claims: group them first."
     elif distinct < 2:
         reason = "It has one value on these rows."
+    elif f"{column}_group" in observations.data.types:
+        reason = f"{column}_group holds its groups."
     elif "sex" in ideas_in(column):
         reason = "Rating on sex is unlawful in the EU and elsewhere."
     return Candidate(term=term, proposed=not reason, reason=reason)

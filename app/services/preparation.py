@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from app import footprints, memory
 from app.admission import one_turn, reserve
-from app.analyses.dataset.preview import PREVIEW_ROWS, frame_as_table
-from app.data.preparation.catalogue import AnyStep
+from app.analyses.dataset.preview import PREVIEW_ROWS
+from app.data.columns import level_key
+from app.data.preparation.catalogue import STEP_KINDS, AnyStep
 from app.data.preparation.history import DoneStep, History
+from app.data.preparation.rows_shown import frame_as_table
 from app.data.preparation.split import Split
-from app.data.preparation.step import Outcome, Stage, Step
+from app.data.preparation.step import Stage, Step
 from app.data.roles import Roles, check_roles
-from app.errors import InvalidInput, NotFound
+from app.errors import InvalidInput, NotFound, unknown_name
 from app.frozen import Frozen
 from app.progress import report
 from app.result import Result
@@ -28,8 +32,25 @@ MOST_STEPS = 100
 
 
 class Recipe(Frozen):
-    steps: tuple[AnyStep, ...] = Field(min_length=1, max_length=MOST_STEPS)
+    steps: tuple[AnyStep, ...] = Field(max_length=MOST_STEPS)
     name: Name | None = None
+
+    # A least length would also be reported whenever the only step is at fault.
+    @model_validator(mode="after")
+    def _has_a_step(self) -> Self:
+        if not self.steps:
+            raise InvalidInput("There are no steps to run.", "Add one.", field="steps")
+        return self
+
+
+class StepWanted(Frozen):
+    kind: str
+    after: tuple[AnyStep, ...] = Field(default=(), max_length=MOST_STEPS)
+    """The steps that come before it."""
+    dataset: str | None = None
+    """The claims to join, or the table to look up."""
+    column: str | None = None
+    """The column whose levels to group."""
 
 
 class Replay(Frozen):
@@ -42,6 +63,20 @@ class Replay(Frozen):
 
 def stage_after(workspace: Workspace, id: str, steps: Sequence[Step] = ()) -> Stage:
     return _run(workspace, id, steps)[0]
+
+
+@one_turn()
+def suggest_step(workspace: Workspace, id: str, wanted: StepWanted) -> dict[str, Any]:
+    """Likely settings. Those that are the actuary's to give, such as a rate of trend, are left out."""
+    if wanted.kind not in STEP_KINDS:
+        raise unknown_name("kind of step", wanted.kind, STEP_KINDS, "kind")
+    step, stage = STEP_KINDS[wanted.kind], stage_after(workspace, id, wanted.after)
+    other = _other(workspace, wanted.dataset) if wanted.dataset and "dataset" in step.model_fields else None
+    values = {"kind": wanted.kind, "dataset": other and wanted.dataset} | step.suggest(stage, other)
+    if wanted.column:
+        stage.data.require(wanted.column, "column")
+        values |= step.suggest_for_column(stage, wanted.column)
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def preview_steps(workspace: Workspace, id: str, steps: Sequence[Step]) -> Result:
@@ -67,7 +102,7 @@ def prepare(workspace: Workspace, id: str, recipe: Recipe, first_roles: Roles | 
         "split": stage.split,
         "split_id": source.split_id or (new if stage.split else None),
         "uncapped": dict(stage.uncapped),
-        "roles_confirmed": source.roles_confirmed,
+        "roles_confirmed": source.roles_confirmed and stage.roles == source.roles,
         "notices": [*source.notices, *(notice for each in done for notice in each.report.notices)],
     }
     name, folder = recipe.name or f"{source.name} prepared", workspace.datasets.folder(new)
@@ -137,13 +172,24 @@ def drafted_sources(workspace: Workspace, id: str) -> list[DatasetRecord]:
 
 
 def likely_claims(workspace: Workspace, id: str) -> str | None:
-    """The only other file that has claim amounts and no exposure, if there is just one."""
-    found = [
-        each.id
-        for each in workspace.datasets.all()
-        if each.id != id and not each.source and each.roles.claim_amount and not each.roles.exposure
-    ]
+    """The only other file that may hold claims, if there is just one."""
+    found = [each.id for each in workspace.datasets.all() if each.id != id and _may_be_claims(each)]
     return found[0] if len(found) == 1 else None
+
+
+def likely_policies(workspace: Workspace, claims: DatasetRecord) -> list[DatasetRecord]:
+    """If this file may hold claims, the newest files that lack them and share a column with it."""
+    names = {level_key(column.name) for column in claims.columns}
+    return [
+        each
+        for each in (workspace.datasets.all() if _may_be_claims(claims) else ())
+        if not (each.roles.claim_count or each.roles.claim_amount)
+        and names & {level_key(column.name) for column in each.columns}
+    ][:3]
+
+
+def _may_be_claims(record: DatasetRecord) -> bool:
+    return bool(not record.source and record.roles.claim_amount and not record.roles.exposure)
 
 
 @one_turn()
@@ -157,7 +203,7 @@ def _run(
         report(0.8 * index / len(steps), step.title)
         so_far += (step.model_dump_json(),)
         try:
-            outcome = _outcome(workspace, id, so_far, step, stage)
+            outcome = memory.remember(id, ("step", so_far), partial(step.apply, stage, partial(_other, workspace)))
         except InvalidInput as error:
             field = ".".join(filter(None, ("steps", str(index), error.field)))
             cause = f"Step {index + 1}: {error.cause}" if len(steps) > 1 else error.cause
@@ -169,14 +215,11 @@ def _run(
     return stage, done
 
 
-def _outcome(workspace: Workspace, id: str, so_far: tuple[object, ...], step: Step, stage: Stage) -> Outcome:
-    def other(other_id: str) -> Stage:
-        try:
-            return _stored(workspace, other_id)
-        except NotFound as error:
-            raise InvalidInput(error.cause, "Choose another dataset.", field="dataset") from None
-
-    return memory.remember(id, ("step", so_far), lambda: step.apply(stage, other))
+def _other(workspace: Workspace, id: str) -> Stage:
+    try:
+        return _stored(workspace, id)
+    except NotFound as error:
+        raise InvalidInput(error.cause, "Choose another dataset.", field="dataset") from None
 
 
 def _stored(workspace: Workspace, id: str) -> Stage:

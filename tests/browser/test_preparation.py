@@ -53,7 +53,7 @@ def test_from_raw_extracts_to_a_modelling_table(page):
     preview(page, "touches 1 of the claims")
     expect(page.locator(".chart .scatterlayer .trace")).to_have_count(4)
     add_step(page, "Trend and develop")
-    page.get_by_label("Trend a year").fill("0.1")
+    page.get_by_label("Trend a year").fill("10")
     page.get_by_label("Trend to year").fill("2025")
     preview(page, "from 15,423.45 to 16,965.79")
     press(page, "Save as a new dataset")

@@ -75,7 +75,7 @@ def test_a_first_severity_model_keeps_what_matters_and_gives_reasons():
 @pytest.mark.parametrize("amounts", [[100], [100] * 40, [100, 250, 0, -5], list(range(1, 9))])
 def test_severity_is_proposed_whatever_the_claims(amounts):
     rows = np.arange(len(amounts))
-    data = Dataset.of(table(claims=rows * 0 + 1, amount=amounts, zone=rows % 2, age=rows * 7 % 11))
+    data = Dataset.of(table(claims=rows * 0 + 1, amount=amounts, long_term=rows % 2, age=rows * 7 % 11))
     assert propose(data, Roles(claim_count="claims", claim_amount="amount"), "severity").spec.terms == ()
 
 

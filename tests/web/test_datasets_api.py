@@ -68,6 +68,14 @@ def test_a_calendar_year_is_proposed_as_a_control_once(api):
     assert controls == {"policy_year": False, "AccidentYear": True}
 
 
+def test_the_years_that_exposure_is_split_into_are_a_control(api):
+    book = policies().assign(start_date="2023-07-01", end_date="2024-07-01")
+    step = {"kind": "exposure", "start": "start_date", "end": "end_date", "by_year": True, "name": "earned"}
+    by_year = api.post(f"/datasets/{api.upload(book)['id']}/prepare", {"steps": [step]})
+    terms = api.get(f"/datasets/{by_year['id']}/proposal", goal="frequency")["spec"]["terms"]
+    assert [term["column"] for term in terms if term["control"]] == ["earned_calendar_year"]
+
+
 def test_sex_is_offered_but_not_rated_by_default(api):
     names = ["drv_sex1", "PolicyholderGender", "Kön", "Geschlecht", "in_essex"]
     book = policies().assign(**dict.fromkeys(names, lambda book: book.index % 2))

@@ -62,6 +62,39 @@ def test_a_claims_file_is_explored_by_its_amounts_not_its_ids(api):
     assert api.get(f"/datasets/{api.upload(claims.encode())['id']}/one-way")["summary"]["column"] == "claim_amount"
 
 
+def test_suggested_steps_run_as_they_come(api, book, claims):
+    steps = []
+    for wanted in (
+        {"kind": "join_claims", "dataset": claims},
+        {"kind": "cap"},
+        {"kind": "group_levels", "column": "make"},
+    ):
+        steps.append(api.post(f"/datasets/{book}/prepare/suggest", {"after": steps, **wanted}, 200))
+    prepared = api.post(f"/datasets/{book}/prepare", {"steps": steps})
+    assert prepared["uncapped"] == {"claim_amount_capped": "claim_amount"}
+    assert prepared["columns"][-1]["distinct"] == 2
+    for wanted in ({"kind": "capp"}, {"kind": "cap", "column": "none"}, {"kind": "lookup", "dataset": "none"}):
+        assert api.post(f"/datasets/{book}/prepare/suggest", wanted, 422)["field"] == list(wanted)[-1]
+
+
+def test_claims_uploaded_from_the_step_come_back_to_it(client, book):
+    file = {"file": ("claims.csv", b"policy,claim_amount\nP1,100\n")}
+    reply = client.post(f"/datasets?prepare={book}&add=join_claims", files=file)
+    assert reply.headers["HX-Redirect"].startswith(f"/datasets/{book}/prepare?add=join_claims&dataset=")
+
+
+def test_a_claims_file_leads_to_its_policies(client, book, claims):
+    assert (
+        f"/datasets/{book}/prepare?add=join_claims&dataset={claims}" in client.get(f"/datasets/{claims}/preview").text
+    )
+
+
+def test_roles_confirmed_before_the_join_do_not_skip_the_split(api, client, book, claims):
+    client.post(f"/datasets/{book}/roles", data={"policy_id": "policy"})
+    join(client, book, claims)
+    assert not save(api, client, book)["roles_confirmed"]
+
+
 def test_the_only_claims_file_comes_chosen(client, book, claims):
     assert f'value="{claims}" selected' in client.get(f"/datasets/{book}/prepare?add=join_claims").text
 

@@ -89,6 +89,12 @@ class Experience:
         self.claims = np.fmax(self.values.get("claim_count", outcome > 0), 0.0)
         """Without a count, one for each row with an amount."""
 
+    @property
+    def measures(self) -> list[Measure]:
+        """In a file of single claims the frequency is 1, and the pure premium repeats the severity."""
+        is_claims = not self.roles.exposure and self.roles.claim_count and (self.claims == 1).all()
+        return [each for each in measures_of(self.roles) if not (is_claims and each.volume == "exposure")]
+
     def totals(self, levels: Grouping) -> dict[Heading, Floats]:
         """Of every row, so that they reconcile to the file."""
         return {heading("rows", "Rows", "count"): levels.total(np.ones(self.data.rows))} | {

@@ -9,7 +9,6 @@ from app.analyses.dataset.experience import (
     MEASURES,
     Experience,
     Measure,
-    measures_of,
     pooling_notices,
     roles_to_set,
 )
@@ -33,7 +32,9 @@ class Options(Frozen):
 def one_way(book: Book, options: Options) -> Result:
     """Exposure, frequency, severity, pure premium and loss ratio by the levels of a column, with 95% intervals."""
     column = book.chosen("columns", options.column, "column")
-    experience, measures = Experience(book.unsealed, book.roles), measures_of(book.roles)
+    experience = Experience(book.unsealed, book.roles)
+    # An outcome's rates by its own levels would only repeat those levels.
+    measures = [] if column in (book.roles.claim_count, book.roles.claim_amount) else experience.measures
     levels = display_levels(experience.data, column, experience.exposure, options.bands, most_text=_MOST_TEXT_LEVELS)
     rates = {measure: experience.rates(measure, levels) for measure in measures}
     names = {heading("level", column, "text"): levels.labels}
@@ -56,7 +57,8 @@ def one_way(book: Book, options: Options) -> Result:
         conclusion = _range_in_words(measures[0], column, levels.labels, rates[measures[0]], is_credible)
     else:
         share = levels.total(experience.exposure) / experience.exposure.sum()
-        conclusion = f"The largest level of {column} is {levels.labels[share.argmax()]}: {share.max():.1%} of exposure."
+        volume = "exposure" if book.roles.exposure else "rows"
+        conclusion = f"The largest level of {column} is {levels.labels[share.argmax()]}: {share.max():.1%} of {volume}."
     notices = pooling_notices(column, levels, experience.exposure) + experience.notices(measures, book.dataset)
     if advice := roles_to_set(MEASURES, book.roles):
         notices.append(Notice(code="role_needed", message=advice))
@@ -88,8 +90,11 @@ def draw(result: Result) -> list[Chart]:
     if "intervals" not in result.tables:
         table, title = readable_levels(table, is_ordered=is_ordered)
         x = table.values("level")
-        exposure = bars("Exposure", x, table.values("exposure"))
-        return [chart("Exposure", [exposure], level_axis(title, x), axis("Exposure"))]
+        return [
+            chart(each.label, [bars(each.label, x, table.values(each.name))], level_axis(title, x), axis(each.label))
+            for each in table.columns
+            if each.name in ("exposure", "claim_amount")
+        ]
     rows = [row | limits for row, limits in zip(table.rows, result.tables["intervals"].rows, strict=True)]
     table = table.model_copy(update={"rows": rows})
     measures = [measure for measure in MEASURES if measure.name in result.summary]

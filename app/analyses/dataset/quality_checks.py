@@ -1,5 +1,6 @@
 """The checks of a dataset's quality. Those that read outcomes never see the test rows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -107,7 +108,8 @@ def _leaking(book: Book) -> dict[str, str]:
 
 def _leaks(book: Book) -> Iterator[Finding]:
     data, claimed = book.unsealed, _claims_of(book) > 0
-    outcomes = [*filter(None, (book.roles.claim_count, book.roles.claim_amount)), *book.whole_amounts]
+    named = (book.roles.claim_count, book.roles.claim_amount, *book.whole_amounts)
+    outcomes = [re.sub(r"(_capped|_adjusted|_uncapped)+$", "", name) for name in named if name]
     for column, reason in _leaking(book).items():
         # Such as a peril's claims: nobody takes these for factors.
         if any(f"{column}_".startswith(f"{outcome}_") for outcome in outcomes):

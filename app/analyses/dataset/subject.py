@@ -88,7 +88,9 @@ class Book:
         """The rating factors first, and last the ids and constants, whose levels show nothing."""
         unfit, ids = self.unfit, (self.roles.policy_id, self.dataset.split)
         dull = {each.name for each in self.columns if each.distinct < 2 or each.name in ids}
-        return sorted(self.dataset.types, key=lambda name: (name in dull or unfit.get(name) == IS_AN_ID, name in unfit))
+        dull |= {name for name, reason in unfit.items() if reason == IS_AN_ID}
+        types = self.dataset.types
+        return sorted(types, key=lambda name: (name in dull, name in unfit, types[name] == "date"))
 
     def chosen(self, source: str, given: str | None, field: str) -> str:
         """An option's column, or its default."""

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from app.data.candidates import unfit_as_factors
+from app.data.column_names import PERIOD, POSTCODE
 from app.data.columns import Floats
 from app.data.dataset import Dataset
 from app.data.preparation.step import NewColumn, NewColumns, OtherTables, Outcome, Stage, Step
@@ -35,7 +36,8 @@ class Analysed:
 
 def likely_columns(data: Dataset, roles: Roles) -> list[str]:
     unfit = unfit_as_factors(data, roles)
-    return [name for name, kind in data.types.items() if kind == "number" and name not in unfit][:MOST_COLUMNS]
+    numbers = [name for name, kind in data.types.items() if kind == "number" and name not in unfit]
+    return [name for name in numbers if not (POSTCODE.search(name) or PERIOD.fullmatch(name))][:MOST_COLUMNS]
 
 
 def principal_components(data: Dataset, roles: Roles, columns: Sequence[str]) -> Analysed:

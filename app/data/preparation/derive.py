@@ -2,16 +2,15 @@
 
 from typing import Any, ClassVar, Literal
 
-import pandas as pd
-
-from app.data.columns import label_of, type_of
+from app.data.columns import type_of
 from app.data.dataset import Dataset
 from app.data.preparation.expressions.evaluation import evaluate
 from app.data.preparation.expressions.parsing import parse
 from app.data.preparation.keys import free_name
+from app.data.preparation.rows_shown import frame_as_table
 from app.data.preparation.step import NewColumn, NewColumns, OtherTables, Outcome, Stage, Step
 from app.errors import counted
-from app.result import Notice, heading, result_of, table_of_columns
+from app.result import Notice, result_of
 
 _EXAMPLES = 8
 
@@ -51,12 +50,5 @@ class Derive(Step):
             )
             notices.append(Notice(code="missing_values", message=message))
         shown = made.frame[[*reads[:_EXAMPLES], self.name]].head(1000).drop_duplicates(self.name).head(_EXAMPLES)
-        examples = {
-            heading(f"column_{index}", name, "text"): [
-                None if pd.isna(each) else label_of(each) for each in shown[name]
-            ]
-            for index, name in enumerate(shown.columns)
-        }
-        return Outcome(
-            made, result_of(f"{conclusion}.", {}, {"examples": table_of_columns("Examples", examples)}, notices)
-        )
+        examples = frame_as_table("Examples", shown)
+        return Outcome(made, result_of(f"{conclusion}.", {}, {"examples": examples}, notices))

@@ -13,8 +13,8 @@ from app.data.dataset import Dataset, Part
 from app.data.preparation.keys import free_name
 from app.data.preparation.step import NewColumn, OtherTables, Outcome, Stage, Step
 from app.data.preparation.totals import totals_by_group
-from app.errors import InvalidInput, listed, unknown_name
-from app.result import result_of, show
+from app.errors import InvalidInput, counted, listed, unknown_name
+from app.result import Notice, result_of, show
 
 PARTS: tuple[Part, ...] = get_args(Part)
 _USUAL_WORDS = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "test": 2, "holdout": 2}
@@ -69,8 +69,13 @@ class Split(Step):
         sizes = ", ".join(f"{show(share, 'percent')} {name}" for name, share in zip(PARTS, shares, strict=True))
         # Claims by part would give the sealed rows' experience away.
         table = totals_by_group("Parts", stage, [name.capitalize() for name in PARTS], part, outcomes=False)
-        report = result_of(f"The rows are {sizes}.", {}, {"parts": table})
+        report = result_of(f"The rows are {sizes}.", {}, {"parts": table}, self._undated(stage.data))
         return Outcome(replace(stage.with_columns({self.name: column}), split=self.name), report, step)
+
+    def _undated(self, data: Dataset) -> list[Notice]:
+        rows = int(data.series(self.column or "").isna().sum()) if self.by == "date" else 0
+        message = f"Put in training for want of a {self.column}: {counted(rows, 'row')}."
+        return [Notice(code="undated_rows", message=message)] if rows else []
 
     def _at_random(self, data: Dataset) -> Positions:
         """Drawn from a hash of the key, so that a policy keeps its part when the steps run on next year's extract."""

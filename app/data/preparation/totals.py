@@ -34,8 +34,8 @@ def totals_table(title: str, stage: Stage, groups: Sequence[tuple[str, Flags]], 
 def _table(
     title: str, stage: Stage, labels: Sequence[str], totals: Callable[[Floats | None], Floats], outcomes: bool
 ) -> Table:
-    columns: dict[Heading, Iterable[Any]] = {heading("group", "Rows", "text"): labels}
-    columns[heading("rows", "Count", "count")] = totals(None).astype(int)
+    columns: dict[Heading, Iterable[Any]] = {heading("group", "Group", "text"): labels}
+    columns[heading("rows", "Rows", "count")] = totals(None).astype(int)
     for role, column in stage.roles.assigned().items():
         if role in _SUMMED and (outcomes or role == "exposure"):
             label = str(Roles.model_fields[role].title)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app import progress
+from app.data.column_names import COORDINATE
 from app.data.dataset import Dataset
 from app.data.roles import Roles
 from app.errors import counted
@@ -19,7 +20,7 @@ from app.glm.search.pairs import add_interactions
 from app.glm.search.shapes import Levels, Numbers
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTermSpec
-from app.glm.treatments import COORDINATE, Candidate, candidates
+from app.glm.treatments import Candidate, candidates
 from app.result import p_in_words
 
 _MOST_COLUMNS = 30
@@ -32,8 +33,9 @@ def choose_terms(
     """Of the spec, only what is modelled and on which rows counts. A plain model has no interaction or coordinate."""
     model = GrowingModel(observe(dataset, target, ("training",)), target)
     offers, excluded = candidates(dataset, roles, target)
-    coordinates = [name for name, found in dataset.types.items() if found == "number" and COORDINATE.search(name)]
-    search = _Search(model, offers, () if is_plain else coordinates)
+    numbers = [name for name, found in dataset.types.items() if found == "number"]
+    coordinates = [] if is_plain else list(filter(COORDINATE.search, numbers))
+    search = _Search(model, offers, coordinates)
     others = [column for column in search.columns if column not in coordinates]
     search.add_columns(others)
     search.review_columns()
@@ -146,4 +148,4 @@ class _Search:
             return "It adds nothing: its levels are too thin, or the chosen terms already hold it."
         if p_value < _SIGNIFICANCE:
             return f"A hint ({test}), but not enough among {counted(len(self.columns), 'column')} tried."
-        return f"Given the chosen terms, it shows no more than chance would ({test})."
+        return f"Given the chosen terms, it shows no more than chance ({test})."

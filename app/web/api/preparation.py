@@ -5,7 +5,7 @@ from fastapi import APIRouter, Body
 from app.data.preparation.history import History
 from app.result import Result
 from app.services import datasets, preparation
-from app.services.preparation import Recipe, Replay
+from app.services.preparation import Recipe, Replay, StepWanted
 from app.store.datasets import DatasetRecord
 from app.store.openings import Opening
 from app.web.api.jobs import ACCEPTED, NowOrLater
@@ -29,6 +29,14 @@ def prepare(workspace: Open, run: NowOrLater, id: str, recipe: RecipeBody) -> An
 def preview_steps(workspace: Open, run: NowOrLater, id: str, recipe: RecipeBody) -> Any:
     """The last step's report and the first rows after it. Nothing is stored."""
     return run(lambda: preparation.preview_steps(workspace, id, recipe.steps))
+
+
+@router.post("/prepare/suggest", response_model=dict[str, Any], responses=ACCEPTED)
+def suggest_step(
+    workspace: Open, run: NowOrLater, id: str, wanted: Annotated[StepWanted, Body(examples=[{"kind": "cap"}])]
+) -> Any:
+    """A step with the settings that its form opens with, such as a join's keys or a cap, to send to `/prepare`."""
+    return run(lambda: preparation.suggest_step(workspace, id, wanted))
 
 
 @router.post("/replay", status_code=201, response_model=DatasetRecord, responses=ACCEPTED)

@@ -5,6 +5,7 @@ from fastapi.responses import RedirectResponse
 
 from app.analyses.analysis import Analysis, find
 from app.analyses.dataset.catalogue import DATASET_ANALYSES
+from app.analyses.dataset.preview import PREVIEW
 from app.analyses.dataset.subject import Book
 from app.data.roles import Roles
 from app.glm.proposal import possible_goals
@@ -58,7 +59,7 @@ def confirm_roles(workspace: Open, id: str, form: Form) -> Response:
     wants_split = form.pop("hold_out", None)
     record = datasets.confirm_roles(workspace, id, parse(Roles, form))
     if not possible_goals(record.roles):
-        return go_to(f"/datasets/{id}/prepare")
+        return go_to(f"/datasets/{id}/prepare?add=join_claims")
 
     def work() -> Response:
         ready = preparation.split_by_default(workspace, id) if wants_split else record
@@ -72,5 +73,14 @@ def analysis_page(workspace: Open, request: Request, id: str, name: str) -> Resp
     analysis = find(DATASET_ANALYSES, name)
     frame = dataset_frame(workspace, id, analysis)
     view = view_of(workspace, DATASET_ANALYSES, analysis, frame["book"], f"/datasets/{id}", request.query_params)
-    template = "datasets/overview.html" if name == "preview" else "datasets/analysis.html"
-    return page(template, **frame, view=view, title=analysis.title, role_fields=Roles.model_fields)
+    if analysis is not PREVIEW:
+        return page("datasets/analysis.html", **frame, view=view, title=analysis.title)
+    policies = preparation.likely_policies(workspace, frame["dataset"])
+    return page(
+        "datasets/overview.html",
+        **frame,
+        view=view,
+        title=analysis.title,
+        role_fields=Roles.model_fields,
+        policies=policies,
+    )

@@ -73,7 +73,7 @@ def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like
             taken = (each.name for each in models.list_models(workspace))
             start = start.replace(dataset=record.id, name=unused_name(models.get_model(workspace, like).name, taken))
     goals = possible_goals(record.roles)
-    goal = None if start else goal or next(iter(goals), None)
+    goal = None if start else goal or _next_goal(workspace, record, goals)
 
     def render() -> Any:
         spec, rows, excluded = _starting_point(workspace, record, goal, start)
@@ -85,12 +85,20 @@ def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like
     return page("models/new.html", dataset=record, datasets=every, form=panel(workspace, render), **context)
 
 
+def _next_goal(workspace: Workspace, record: DatasetRecord, goals: list[Goal]) -> Goal | None:
+    """Severity, once there is a frequency model that waits for one."""
+    modelled = {model.spec.response for model in models.list_models(workspace, record.id)}
+    is_waiting = record.roles.claim_count in modelled and record.roles.claim_amount not in modelled
+    return "severity" if is_waiting and "severity" in goals else next(iter(goals), None)
+
+
 def _starting_point(
     workspace: Workspace, record: DatasetRecord, goal: Goal | None, start: ModelSpec | None
 ) -> tuple[ModelSpec | None, list[TermRow], dict[str, str]]:
     if goal:
         proposal = models.propose_model(workspace, record.id, goal)
-        rows = [TermRow(each.term, each.proposed, each.reason) for each in proposal.candidates]
+        offers = sorted(proposal.candidates, key=lambda each: not each.proposed)
+        rows = [TermRow(each.term, each.proposed, each.reason) for each in offers]
         return proposal.spec, rows, proposal.excluded
     candidates, excluded = models.candidate_terms(workspace, record.id, start)
     rows = [TermRow(term, True) for term in (start.terms if start else ())]

@@ -11,9 +11,9 @@ from app.data.filters import OPERATOR_WORDS
 from app.data.preparation.catalogue import STEP_KINDS, AnyStep
 from app.data.preparation.step import Stage
 from app.errors import InvalidInput, NotFound
-from app.result import show
+from app.result import Notice, show
 from app.services import datasets, preparation
-from app.services.preparation import Recipe, Replay
+from app.services.preparation import Recipe, Replay, StepWanted
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.datasets import dataset_frame
@@ -30,6 +30,8 @@ class StepForm:
     stage: Stage
     """Before the step."""
     other: Stage | None
+    other_notices: list[Notice]
+    """From reading the other dataset, whose own page the user may never have seen."""
     datasets: dict[str, str]
     url: str
 
@@ -65,9 +67,7 @@ def prepare_page(
         assert kind
         is_new = place == len(steps)
         likely = preparation.likely_claims(workspace, id) if is_new and kind == "join_claims" else None
-        form = _step_form(workspace, id, steps, place, kind, likely if dataset is None else dataset, names)
-        if column in form.columns():
-            form.values.update(STEP_KINDS[kind].suggest_for_column(form.stage, column))
+        form = _step_form(workspace, id, steps, place, kind, likely if dataset is None else dataset, column, names)
         editor = fragment(
             "datasets/step.html",
             form=form,
@@ -97,12 +97,14 @@ def _step_form(
     place: int,
     kind: str,
     chosen: str | None,
+    column: str,
     names: dict[str, str],
 ) -> StepForm:
     step_type, stage = STEP_KINDS[kind], preparation.stage_after(workspace, id, steps[:place])
     existing = steps[place] if place < len(steps) else None
     other_id = getattr(existing, "dataset", None) if chosen is None else chosen
     other = preparation.stage_after(workspace, other_id) if other_id in names else None
+    notices = datasets.get_dataset(workspace, str(other_id)).notices if other else []
     if existing and chosen is None:
         values = existing.model_dump(mode="json")
     else:
@@ -110,9 +112,10 @@ def _step_form(
         values = {
             name: field.get_default(call_default_factory=True) for name, field in fields if not field.is_required()
         }
-        values |= step_type.suggest(stage, other) | {"dataset": other_id}
+        wanted = StepWanted(kind=kind, after=tuple(steps[:place]), dataset=other_id if other else None, column=column)
+        values |= preparation.suggest_step(workspace, id, wanted)
     url = f"/datasets/{id}/prepare?{f'step={place}' if existing else f'add={kind}'}"
-    return StepForm(values, stage, other, names, url)
+    return StepForm(values, stage, other, notices, names, url)
 
 
 @router.post("/prepare/steps/{place}")

@@ -1,9 +1,10 @@
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Response, UploadFile
 
 from app.data.reading.options import ReadOptions
-from app.services import reading
+from app.services import datasets, reading
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.web.dependencies import MAX_UPLOAD_BYTES, Open
@@ -16,9 +17,11 @@ router = APIRouter(prefix="/datasets")
 
 
 @router.post("", max_body_size=MAX_UPLOAD_BYTES)
-def upload(workspace: Open, file: UploadFile) -> Response:
+def upload(workspace: Open, file: UploadFile, prepare: str = "", add: str = "") -> Response:
+    """`prepare` is a dataset whose new step, of the kind `add`, is waiting for this file."""
     read = reading.receive_or_hold(workspace, file.file, file.filename or "")
-    return patiently(workspace, lambda: _next_page(workspace, read()))
+    step = prepare and f"/datasets/{datasets.get_dataset(workspace, prepare).id}/prepare?{urlencode({'add': add})}"
+    return patiently(workspace, lambda: _next_page(workspace, read(), step))
 
 
 @router.post("/sample")
@@ -61,9 +64,9 @@ def _all_options(form: dict[str, Any]) -> ReadOptions:
     return parse(ReadOptions, dict.fromkeys(ReadOptions.model_fields) | form | {"types": types})
 
 
-def _next_page(workspace: Workspace, outcome: DatasetRecord | str) -> Response:
+def _next_page(workspace: Workspace, outcome: DatasetRecord | str, waiting_step: str = "") -> Response:
     if isinstance(outcome, str):
         return go_to(f"/datasets/refused/{outcome}")
-    return go_to(
-        f"/datasets/{outcome.id}/{'reading' if reading.how_read(workspace, outcome.id).questions else 'preview'}"
-    )
+    if reading.how_read(workspace, outcome.id).questions:
+        return go_to(f"/datasets/{outcome.id}/reading")
+    return go_to(f"{waiting_step}&dataset={outcome.id}" if waiting_step else f"/datasets/{outcome.id}/preview")

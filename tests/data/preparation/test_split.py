@@ -6,6 +6,7 @@ from app.data.preparation.split import Split
 from app.data.preparation.step import Stage
 from app.data.roles import Roles
 from app.errors import InvalidInput
+from tests.data.preparation.stages import dates, run, stage_of
 
 
 def parts(frame, roles=None, **settings):
@@ -28,6 +29,12 @@ def test_by_date():
     frame = pd.DataFrame({"start": pd.to_datetime(["2022-12-31", "2023-01-01", "2024-01-01", None]).as_unit("s")})
     found = parts(frame, by="date", column="start", validation_from="2023-01-01", test_from="2024-01-01")
     assert list(found) == ["training", "validation", "test", "training"]
+
+
+def test_undated_rows_are_reported():
+    step = Split(by="date", column="start", validation_from="2023-01-01")
+    report = run(step, stage_of(start=dates("2022-12-31", "2023-01-01", None))).report
+    assert [notice.code for notice in report.notices] == ["undated_rows"]
 
 
 def test_from_a_column():

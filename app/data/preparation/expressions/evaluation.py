@@ -13,12 +13,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset
 from app.data.preparation import calendar
 from app.data.preparation.expressions import functions
-from app.data.preparation.expressions.functions import FUNCTIONS, Kind, Value, as_level, broadcast, floats, texts
+from app.data.preparation.expressions.functions import FUNCTIONS
 from app.data.preparation.expressions.parsing import Expression, parse
+from app.data.preparation.expressions.values import (
+    Kind,
+    Value,
+    as_level,
+    both,
+    broadcast,
+    choose,
+    either,
+    floats,
+    is_missing,
+    plain,
+    result,
+    texts,
+)
 from app.data.reading.cells import Cells
 from app.data.reading.levels import text_column
 from app.errors import unknown_name
@@ -63,30 +76,6 @@ def evaluate(text: str, data: Dataset) -> "pd.Series[Any]":
     return calendar.dates_of(numbers) if value.kind == "date" else pd.Series(numbers)
 
 
-def _is_missing(value: Value) -> Flags:
-    return np.asarray(value.data.is_null() if value.kind == "text" else np.isnan(value.data))
-
-
-def _result(kind: Kind, data: Any, *inputs: Value) -> Value:
-    """Missing wherever an input is, and wherever there is no finite answer."""
-    if kind == "text":
-        return Value(kind, data)
-    data = np.floor(data) if kind == "date" else data
-    is_known = (data >= calendar.FIRST_DAY) & (data <= calendar.LAST_DAY) if kind == "date" else np.isfinite(data)
-    return Value(kind, np.where(reduce(np.logical_or, map(_is_missing, inputs), ~is_known), np.nan, data))
-
-
-def _plain(kind: Kind) -> Kind:
-    return "number" if kind == "condition" else kind
-
-
-def _choose(test: Floats, yes: Value, no: Value) -> Value:
-    if yes.kind != "text":
-        return Value(yes.kind, np.where(np.isnan(test), np.nan, np.where(test == 1, yes.data, no.data)))
-    parts = (pa.array(test == 1, mask=np.isnan(test)), yes.data, no.data)
-    return Value("text", pc.if_else(*(broadcast(part, *parts) for part in parts)))
-
-
 @dataclass(frozen=True)
 class _Evaluation:
     expression: Expression
@@ -110,14 +99,14 @@ class _Evaluation:
                 return self._arithmetic(node)
             case ast.BoolOp():
                 return reduce(
-                    _both if type(node.op) is ast.And else _either, (self._as("condition", n) for n in node.values)
+                    both if type(node.op) is ast.And else either, (self._as("condition", n) for n in node.values)
                 )
             case ast.Compare():
                 sides = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
-                return reduce(_both, (self._compare(node, op, left, right) for op, (left, right) in sides))
+                return reduce(both, (self._compare(node, op, left, right) for op, (left, right) in sides))
             case ast.IfExp():
                 yes, no = self._alike(node, self.of(node.body), self.of(node.orelse))
-                return _choose(self._as("condition", node.test).data, yes, no)
+                return choose(self._as("condition", node.test).data, yes, no)
             case ast.Call(func=ast.Name() as function, keywords=[]):
                 return self._call(node, self.expression.name(function).lower())
         raise self.expression.refusal(
@@ -128,7 +117,7 @@ class _Evaluation:
 
     def _as(self, kind: Kind, node: ast.expr) -> Value:
         value = self.of(node)
-        if kind not in (value.kind, _plain(value.kind)):
+        if kind not in (value.kind, plain(value.kind)):
             remedy = "Compare it with something, as in x > 0." if kind == "condition" else _CONVERT
             raise self.expression.refusal(node, f"a {kind} value is needed, and this is a {value.kind} value.", remedy)
         return value
@@ -157,12 +146,12 @@ class _Evaluation:
         left, right, op = self.of(node.left), self.of(node.right), type(node.op)
         if (left.kind, op, right.kind) == ("text", ast.Add, "text"):
             return Value("text", functions.joined(left.data, right.data))
-        is_numbers = _plain(left.kind) == _plain(right.kind) == "number"
+        is_numbers = plain(left.kind) == plain(right.kind) == "number"
         if not (kind := "number" if is_numbers else _WITH_DATES.get((left.kind, op, right.kind))):
             raise self.expression.refusal(
                 node, f"this cannot be done with {left.kind} and {right.kind} values.", _CONVERT
             )
-        return _result(kind, _ARITHMETIC[op](left.data, right.data), left, right)
+        return result(kind, _ARITHMETIC[op](left.data, right.data), left, right)
 
     def _compare(self, node: ast.expr, op: ast.cmpop, left: ast.expr, right: ast.expr) -> Value:
         if type(op) in _COMPARISONS:
@@ -178,19 +167,19 @@ class _Evaluation:
             found = floats(pc.is_in(as_level(value.data), as_level(pa.concat_arrays(listed))))
         else:
             found = np.isin(value.data, np.concatenate(listed)).astype(float)
-        return _result("condition", found if isinstance(op, ast.In) else 1 - found, value)
+        return result("condition", found if isinstance(op, ast.In) else 1 - found, value)
 
     def _comparison(self, node: ast.expr, name: str, left: Value, right: Value) -> Value:
         if "missing" in (left.kind, right.kind):
             raise self.expression.refusal(node, "nothing compares with None.", "Use is_missing(…).")
         left, right = self._alike(node, left, right)
         if left.kind != "text":
-            return _result("condition", getattr(np, name)(left.data, right.data), left, right)
+            return result("condition", getattr(np, name)(left.data, right.data), left, right)
         sides = as_level(left.data), as_level(right.data)
         return Value("condition", floats(getattr(pc, name)(*(broadcast(side, *sides) for side in sides))))
 
     def _constant(self, node: ast.expr) -> Value:
-        if replace(self.expression, tree=node).columns() or _is_missing(value := self.of(node))[0]:
+        if replace(self.expression, tree=node).columns() or is_missing(value := self.of(node))[0]:
             raise self.expression.refusal(node, "a fixed value is needed here.", "Write a number, or text in quotes.")
         return value
 
@@ -202,25 +191,25 @@ class _Evaluation:
                 except ValueError:
                     raise self.expression.refusal(node, "there is no such date.", 'Write date("2025-12-31").') from None
             case "is_missing", [argument]:
-                return Value("condition", _is_missing(self.of(argument)).astype(float))
+                return Value("condition", is_missing(self.of(argument)).astype(float))
             case "if_missing", [argument, default]:
                 value, instead = self._alike(node, self.of(argument), self.of(default))
-                return _choose(_is_missing(value).astype(float), instead, value)
+                return choose(is_missing(value).astype(float), instead, value)
             case "min" | "max", [first, *rest] if rest:
                 value = self.of(first)
                 for each in rest:
                     value, other = self._alike(node, value, self.of(each))
-                    value = _choose(
+                    value = choose(
                         self._comparison(node, "less" if name == "min" else "greater", value, other).data, value, other
                     )
                 return value
             case "round", [argument]:
-                return _result("number", FUNCTIONS[name].compute(self._as("number", argument).data, 0.0))
+                return result("number", FUNCTIONS[name].compute(self._as("number", argument).data, 0.0))
             case _, arguments if (function := FUNCTIONS.get(name)) and len(arguments) == len(function.takes):
                 if name in functions.WITH_CONSTANT_SECOND:
                     self._constant(arguments[1])
                 values = [self._as(kind, each).data for kind, each in zip(function.takes, arguments, strict=True)]
-                return _result(function.gives, function.compute(*values))
+                return result(function.gives, function.compute(*values))
         if name not in FUNCTION_NAMES:
             raise self.expression.refusal(
                 node, "there is no such function.", unknown_name("", name, FUNCTION_NAMES).remedy
@@ -228,12 +217,3 @@ class _Evaluation:
         examples = {"date": 'date("2025-12-31")', "is_missing": "is_missing(value)"}
         example = FUNCTIONS[name].example if name in FUNCTIONS else examples.get(name, f"{name}(value, 0)")
         raise self.expression.refusal(node, f"{name} is not used this way.", f"Write it as {example}.")
-
-
-def _both(left: Value, right: Value) -> Value:
-    """False and missing is false, since the missing value could not change it."""
-    return Value("condition", np.where((left.data == 0) | (right.data == 0), 0, left.data * right.data))
-
-
-def _either(left: Value, right: Value) -> Value:
-    return Value("condition", np.where((left.data == 1) | (right.data == 1), 1, left.data + right.data))

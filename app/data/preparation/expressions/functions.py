@@ -1,12 +1,8 @@
-"""The values and functions of the expression language.
-
-Text is an Arrow array. Numbers, dates (as days) and conditions (as 1 or 0) are floats, NaN where missing.
-A constant has one element, and is broadcast.
-"""
+"""The functions of the expression language."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,15 +10,9 @@ import pyarrow.compute as pc
 
 from app.data.columns import Floats, label_of
 from app.data.preparation import calendar
+from app.data.preparation.expressions.values import Kind, as_level, broadcast, floats, texts
 
-Kind = Literal["number", "text", "date", "condition", "missing"]
 LONGEST_TEXT = 200
-
-
-@dataclass(frozen=True)
-class Value:
-    kind: Kind
-    data: Any
 
 
 @dataclass(frozen=True)
@@ -31,23 +21,6 @@ class Function:
     gives: Kind
     compute: Callable[..., Any]
     example: str
-
-
-def texts(values: Any) -> pa.Array:
-    return pa.array(values, pa.large_string())
-
-
-def broadcast(array: pa.Array, *others: Any) -> Any:
-    """Arrow broadcasts scalars only, and gives an array only if it is given one."""
-    return array[0] if len(array) == 1 and any(len(other) != 1 for other in others) else array
-
-
-def floats(array: pa.Array) -> Floats:
-    return np.asarray(array.cast(pa.float64()).to_numpy(zero_copy_only=False))
-
-
-def as_level(text: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(text))
 
 
 def joined(left: pa.Array, right: pa.Array) -> pa.Array:
