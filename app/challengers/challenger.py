@@ -104,7 +104,7 @@ def fit_challenger(
     start = predict(baseline, observations.data).rate
     rows = TrainingRows(observations, features, start, distribution, policy_id, options.seed)
     types = baseline.column_types | {feature.column: dataset.types[feature.column] for feature in features}
-    challenger = Challenger(
+    return Challenger(
         options=options,
         baseline=baseline,
         features=features,
@@ -112,10 +112,6 @@ def fit_challenger(
         unit=rows.loss.unit,
         **_grow(rows, options),
     )
-    if options.kind != "boosting" or distribution.link != "log":
-        return challenger
-    level = rows.observed @ rows.weight / (challenger.rates(start, rows.matrix) @ rows.weight)
-    return challenger.model_copy(update={"level": float(level)})
 
 
 def _grow(rows: TrainingRows, options: ChallengerOptions) -> dict[str, Any]:
@@ -127,4 +123,9 @@ def _grow(rows: TrainingRows, options: ChallengerOptions) -> dict[str, Any]:
         found = boost(rows, options.trees or 1000, depth or 4, smallest, options.learning_rate or 0.05)
     else:
         found = bag(rows, options.trees or 100, depth or 12, smallest, 1 / 3 if options.kind == "forest" else 1)
-    return {"grown": found.booster.model_to_string(), "trees": found.trees, "errors": found.errors}
+    return {
+        "grown": found.booster.model_to_string(),
+        "trees": found.trees,
+        "errors": found.errors,
+        "level": found.level,
+    }

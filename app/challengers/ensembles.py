@@ -20,6 +20,8 @@ class Ensemble:
     trees: int
     errors: list[float]
     """The mean deviance of rows that the trees had not seen, after 0, 1, 2 … trees."""
+    level: float = 1.0
+    """The training rows' total over the trees' own."""
 
 
 def boost_until_no_gain(rows: TrainingRows, new_booster: Callable[[], Any], most: int) -> Ensemble:
@@ -53,7 +55,8 @@ def boost(rows: TrainingRows, most: int, depth: int, smallest_leaf: float, learn
     for done in range(stopped.trees):
         progress.report(0.5 + done / stopped.trees / 2, "Boosting on all the training rows")
         rate = rows.loss.boosted(rows.start, grow(booster, *rows.scores_at(rate)))
-    return Ensemble(booster, stopped.trees, stopped.errors)
+    level = rows.observed @ rows.weight / (rate @ rows.weight) if rows.loss.distribution.link == "log" else 1
+    return Ensemble(booster, stopped.trees, stopped.errors, float(level))
 
 
 def bag(rows: TrainingRows, trees: int, depth: int, smallest_leaf: float, column_share: float) -> Ensemble:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import Field
 from sqlalchemy import Connection, Engine, inspect, select
@@ -117,7 +117,8 @@ def _copy_files(dataset: DatasetFolder, target: ZipFile) -> list[str]:
     try:
         files = dataset.files()
         for file in files:
-            target.write(file, f"datasets/{dataset.path.name}/{file.name}")
+            # A table is codes and floats, which take ten times as long to pack as to copy, and shrink little.
+            target.write(file, f"datasets/{dataset.path.name}/{file.name}", ZIP_STORED if file.name == TABLE else None)
     except FileNotFoundError:
         return []
     return [file.name for file in files]
