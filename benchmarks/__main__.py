@@ -23,7 +23,7 @@ def main() -> None:
         "lasso": lasso.main,
         "routes": routes.main,
         "scale": lambda: scale.main(given.millions),
-        "upload": upload.main,
+        "upload": lambda: upload.main(given.repeats),
     }
     if unknown := set(given.parts) - set(parts):
         parser.error(f"unknown part: {', '.join(unknown)}")

@@ -1,5 +1,6 @@
 """A CSV file's way to a dataset that is ready to fit, against plain pandas.read_csv."""
 
+import gc
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from app.cli.process import keep_freed_memory
 from app.services.reading import receive_file
 from app.services.workspace import Workspace
 from app.settings import Settings
@@ -49,25 +51,30 @@ def by_pandas(path: Path) -> Cost:
 
 
 def by_ratecraft(path: Path) -> Cost:
+    keep_freed_memory()
     with TemporaryDirectory() as folder, path.open("rb") as file:
         workspace = Workspace(Settings(data_dir=Path(folder)))
         return _cost_of(lambda: receive_file(workspace, file, path.name)())
 
 
 def _cost_of(work: Callable[[], object]) -> Cost:
+    # As in the server, what was loaded is left out of garbage collection.
+    gc.freeze()
     before = peak_gigabytes()
     start, cpu_start = time.perf_counter(), time.process_time()
     work()
     return Cost(time.perf_counter() - start, time.process_time() - cpu_start, 1000 * (peak_gigabytes() - before))
 
 
-def main(rows: int = 5_000_000) -> None:
+def main(repeats: int, rows: int = 5_000_000) -> None:
     costs = []
     with TemporaryDirectory() as folder:
         path = Path(folder, "extract.csv")
         for size in (rows // 10, rows):
             in_fresh_process(write_extract, path, size)
-            plain, ours = in_fresh_process(by_pandas, path), in_fresh_process(by_ratecraft, path)
+            # By turns, so that both meet the same state of the machine.
+            runs = [[in_fresh_process(way, path) for way in (by_pandas, by_ratecraft)] for _ in range(repeats)]
+            plain, ours = map(min, zip(*runs, strict=True))
             print(f"{size:,} rows, {path.stat().st_size / 1e6:,.0f} MB")
             for name, cost in (("pandas.read_csv", plain), ("ready to fit", ours)):
                 print(f"  {name:16}{cost.seconds:6.2f} s{cost.cpu_seconds:7.2f} s of CPU{cost.megabytes:7,.0f} MB")

@@ -59,6 +59,7 @@ def _report(server: Server, dataset: str, book: pd.DataFrame, glum: float) -> No
             label, usual, slow = f"{name}, {when}", median(times), quantiles(times, n=20)[-1]
             print(f"  {label:44}{1000 * usual:8.1f} ms; 95% within {1000 * slow:.1f} ms")
 
+    server.client.get(f"/models/{frequency}/relativities")
     latencies("alone")
     stop = Event()
 
