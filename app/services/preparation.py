@@ -172,24 +172,24 @@ def drafted_sources(workspace: Workspace, id: str) -> list[DatasetRecord]:
 
 
 def likely_claims(workspace: Workspace, id: str) -> str | None:
-    """The only other file that may hold claims, if there is just one."""
-    found = [each.id for each in workspace.datasets.all() if each.id != id and _may_be_claims(each)]
+    """The only file that may hold its claims. One that another dataset joins belongs to that extract."""
+    policies, records = workspace.datasets.get(id), workspace.datasets.all()
+    taken = {step.period_table() for each in records if each.id != id for step in draft_of(workspace, each.id)}
+    found = [each.id for each in records if each.id not in (id, *taken) and _may_be_claims_of(each, policies)]
     return found[0] if len(found) == 1 else None
 
 
 def likely_policies(workspace: Workspace, claims: DatasetRecord) -> list[DatasetRecord]:
-    """If this file may hold claims, the newest files that lack them and share a column with it."""
-    names = {level_key(column.name) for column in claims.columns}
-    return [
-        each
-        for each in (workspace.datasets.all() if _may_be_claims(claims) else ())
-        if not (each.roles.claim_count or each.roles.claim_amount)
-        and names & {level_key(column.name) for column in each.columns}
-    ][:3]
+    """The newest datasets that lack claims, and whose claims these may be."""
+    lacking = (each for each in workspace.datasets.all() if not (each.roles.claim_count or each.roles.claim_amount))
+    return [each for each in lacking if _may_be_claims_of(claims, each)][:3]
 
 
-def _may_be_claims(record: DatasetRecord) -> bool:
-    return bool(not record.source and record.roles.claim_amount and not record.roles.exposure)
+def _may_be_claims_of(claims: DatasetRecord, policies: DatasetRecord) -> bool:
+    if claims.source or claims.roles.exposure or not claims.roles.claim_amount:
+        return False
+    ours, theirs = ({level_key(column.name) for column in each.columns} for each in (claims, policies))
+    return bool(ours & theirs or (claims.roles.policy_id and policies.roles.policy_id))
 
 
 @one_turn()

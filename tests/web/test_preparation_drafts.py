@@ -99,6 +99,12 @@ def test_the_only_claims_file_comes_chosen(client, book, claims):
     assert f'value="{claims}" selected' in client.get(f"/datasets/{book}/prepare?add=join_claims").text
 
 
+def test_last_years_claims_do_not_come_chosen(api, client, book, claims):
+    join(client, book, claims)
+    later = api.upload(POLICIES.encode())["id"]
+    assert f'value="{claims}" selected' not in client.get(f"/datasets/{later}/prepare?add=join_claims").text
+
+
 def test_rare_levels_come_grouped(client, book):
     form = client.get(f"/datasets/{book}/prepare?add=group_levels&column=make").text
     assert all(f'value="{text}"' in form for text in ("make_group", "Ford", "Other", "Kia; Saab"))
