@@ -164,6 +164,8 @@ def _score(
 def _reading_remarks(
     rater: Rater, derivation: Derivation, unreadable: Mapping[str, Positions], data: Dataset
 ) -> Iterator[Remark]:
+    for step in derivation.steps:
+        yield from (Remark(rows, notes, is_error=False) for rows, notes in step.notes_for_scoring(data))
     for name, sources in derivation.sources.items():
         for source in sources:
             if source in unreadable:

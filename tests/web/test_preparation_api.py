@@ -75,3 +75,19 @@ def test_scoring_works_out_prepared_columns_from_raw_ones(api, dataset):
     assert "or value" in rated({"age": 30})["error"]
     scored = pd.read_csv(io.BytesIO(api.upload(policies(), status=200, path=f"{path}/score").content))
     assert scored.expected.sum() == pytest.approx(scored.claim_count.sum())
+
+
+def test_a_new_level_is_rated_as_other_and_the_row_says_so(api, dataset):
+    groups = [{"name": "North", "levels": ["North"]}, {"name": "Other", "levels": ["South", "West"]}]
+    step = {"kind": "group_levels", "column": "area", "groups": groups}
+    grouped = api.post(f"/datasets/{dataset['id']}/prepare", {"steps": [step]})
+    model = api.fit(grouped, terms=[{"column": "zone", "kind": "factor"}])["id"]
+    plan = api.post("/plans", {"models": [model]})["id"]
+    for path in (f"/models/{model}/predict", f"/plans/{plan}/quote"):
+        known, new, missing = api.post(path, {"rows": [{"area": each} for each in ("West", "East", None)]}, 200)["rows"]
+        assert (new["rate"], "note" in known, "rate" in missing) == (known["rate"], False, False)
+        assert "'East'" in new["note"]
+        assert api.post(path, {"rows": [{"area": "East"}]}, 200)["rows"] == [new]
+    file = policies(5).assign(area="East")
+    scored = pd.read_csv(io.BytesIO(api.upload(file, status=200, path=f"/plans/{plan}/score").content))
+    assert set(scored.note) == {new["note"]}

@@ -72,7 +72,14 @@ class GroupLevels(Step):
         return {self.name: (self.column,)}
 
     def columns_for_scoring(self, data: Dataset) -> NewColumns:
-        return self._column(self._listed_groups(data))
+        return self._column(self._groups(data))
+
+    def notes_for_scoring(self, data: Dataset) -> list[tuple[Positions, list[str]]]:
+        rows, coded = np.flatnonzero(self._goes_to_other(data)), data.coded(self.column)
+        levels = coded.labels(coded.codes[rows].astype(np.intp))
+        return [
+            (rows, [f"'{self.column}' is '{each}', which is in no group: rated as {self.other}." for each in levels])
+        ]
 
     def apply(self, stage: Stage, others: OtherTables) -> Outcome:
         data = stage.data

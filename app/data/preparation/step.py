@@ -1,7 +1,7 @@
 """What every preparation step is given, and what it gives back."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar
@@ -123,3 +123,7 @@ class Step(Frozen):
     def columns_for_scoring(self, data: Dataset) -> NewColumns:
         """Those columns, row for row, missing where they cannot be worked out. It never refuses over a row's values."""
         return {}
+
+    def notes_for_scoring(self, data: Dataset) -> Iterable[tuple[Positions, Sequence[str]]]:
+        """Rows on which something was assumed, with a sentence for each."""
+        return ()
