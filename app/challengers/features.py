@@ -9,10 +9,10 @@ from app.data.dataset import Dataset
 from app.frozen import Frozen
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
-from app.glm.proposal import candidate
 from app.glm.terms.factor import Factor, FactorSpec
 from app.glm.terms.levels import unseen
 from app.glm.terms.ranges import outside_range
+from app.glm.treatments import candidate
 from app.stats.prediction import Remark
 
 _MOST_UNUSED_LEVELS = 100

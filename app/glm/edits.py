@@ -11,13 +11,13 @@ from app.frozen import Frozen
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
 from app.glm.penalties.settling import settled_terms
-from app.glm.proposal import candidate
 from app.glm.spec import ModelSpec
 from app.glm.terms.bands import Bands
 from app.glm.terms.catalogue import AnyTermSpec
 from app.glm.terms.factor import Factor
 from app.glm.terms.levels import LevelTerm
 from app.glm.terms.term import Term
+from app.glm.treatments import candidate
 from app.stats.bands import band_labels
 
 _TERM_SPEC: TypeAdapter[AnyTermSpec] = TypeAdapter(AnyTermSpec)

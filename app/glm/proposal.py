@@ -12,9 +12,7 @@ from app.frozen import Frozen
 from app.glm.search.automatic import choose_terms
 from app.glm.search.choices import treatment_in_words
 from app.glm.spec import MOST_TERMS, ModelSpec
-from app.glm.treatments import Candidate, candidate, candidates, unfit_columns, without_impossible_rows
-
-__all__ = ["Candidate", "Goal", "Proposal", "candidate", "candidates", "propose", "unfit_columns"]
+from app.glm.treatments import Candidate, candidates, without_impossible_rows
 
 Goal = Literal["frequency", "severity", "pure_premium"]
 GOAL_NAMES: dict[Goal, str] = {"frequency": "Frequency", "severity": "Severity", "pure_premium": "Pure premium"}

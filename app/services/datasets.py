@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from app import memory
+from app import footprints, memory
+from app.admission import one_turn, reserve
 from app.analyses.dataset.subject import Book
 from app.data.dataset import Dataset
 from app.data.preparation.history import History
@@ -89,6 +90,17 @@ def steps_behind(workspace: Workspace, id: str, columns: Collection[str]) -> Sco
 
 def list_openings(workspace: Workspace, id: str) -> list[Opening]:
     return workspace.openings.of_split(workspace.datasets.get(id).split_id)
+
+
+@one_turn()
+def export_dataset(workspace: Workspace, id: str) -> tuple[str, pd.DataFrame]:
+    """Its name and all its rows. That lets the test rows out, so it is recorded as an opening."""
+    record = workspace.datasets.get(id)
+    reserve(footprints.of_table(record.rows, len(record.columns)), "Downloading this dataset")
+    frame = workspace.datasets.open(record).frame()
+    if record.split_id:
+        workspace.openings.add(record.split_id, id, record.name, "Downloaded with all its rows")
+    return record.name, frame
 
 
 def confirm_roles(workspace: Workspace, id: str, roles: Roles) -> DatasetRecord:

@@ -7,8 +7,9 @@ from app.glm.families import FAMILIES
 from app.glm.fit import fit_model
 from app.glm.fitted import FittedModel
 from app.glm.observations import Target
-from app.glm.proposal import Candidate, Goal, Proposal, candidates, propose
+from app.glm.proposal import Goal, Proposal, propose
 from app.glm.spec import ModelSpec
+from app.glm.treatments import Candidate, candidates
 from app.services.datasets import steps_behind
 from app.services.model_files import model_as_json
 from app.services.naming import unused_name

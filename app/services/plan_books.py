@@ -9,8 +9,8 @@ from app.data.dataset import Dataset
 from app.data.filters import Filter
 from app.errors import InvalidInput, NotFound
 from app.glm.families import FAMILIES
-from app.glm.proposal import unfit_columns
 from app.glm.spec import ModelSpec
+from app.glm.treatments import unfit_columns
 from app.rating.book import BookColumns
 from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord

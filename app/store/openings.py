@@ -12,7 +12,7 @@ from app.store.schema import OpeningRow
 class Opening(Frozen):
     opened_at: datetime
     subject_id: str
-    """The model or plan for which they were opened."""
+    """The model, plan or downloaded dataset for which they were opened."""
     subject: str
     """Its name at the time."""
     reason: str

@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 from urllib.parse import quote
 
+import pandas as pd
 from fastapi import Response, UploadFile
+from fastapi.responses import StreamingResponse
 
 from app.errors import InvalidInput, unknown_name
 from app.render import csv_file, excel
@@ -34,6 +36,12 @@ def result_as_file(result: Result, name: str, format: Format, table: str | None)
     if format == "csv":
         return Response(csv_file.table_as_csv(tables[0]), media_type=csv_file.MEDIA_TYPE, headers=headers)
     return Response(excel.tables_as_workbook(tables), media_type=excel.MEDIA_TYPE, headers=headers)
+
+
+def frame_as_file(frame: pd.DataFrame, name: str) -> Response:
+    """CSV, written as it is sent."""
+    rows = csv_file.frame_as_csv(frame)
+    return StreamingResponse(rows, media_type=csv_file.MEDIA_TYPE, headers=attachment(f"{name}.csv"))
 
 
 @contextmanager

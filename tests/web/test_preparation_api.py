@@ -91,3 +91,11 @@ def test_a_new_level_is_rated_as_other_and_the_row_says_so(api, dataset):
     file = policies(5).assign(area="East")
     scored = pd.read_csv(io.BytesIO(api.upload(file, status=200, path=f"/plans/{plan}/score").content))
     assert set(scored.note) == {new["note"]}
+
+
+def test_a_prepared_dataset_downloads_whole_and_that_opens_its_test_rows(api, split):
+    rows = pd.read_csv(io.BytesIO(api.client.get(f"/api/v1/datasets/{split['id']}/export").content))
+    adults = policies().query("age >= 21")
+    assert rows.exposure.tolist() == pytest.approx(adults.exposure.tolist())
+    assert set(rows.split) == {"training", "validation", "test"}
+    assert len(api.get(f"/datasets/{split['id']}/openings")) == 1

@@ -20,11 +20,11 @@ from app.challengers.loss import distribution_for
 from app.charts.chart import Chart
 from app.errors import InvalidInput, counted, listed
 from app.frozen import Frozen
-from app.glm.proposal import candidate
 from app.glm.screening import Screen
 from app.glm.suggestions import MOST_SCREENED_PARAMETERS, Suggestion
 from app.glm.terms.catalogue import AnyTermSpec
 from app.glm.terms.interaction import InteractionSpec
+from app.glm.treatments import candidate
 from app.result import Action, Result, heading, p_in_words, result_of, show, table_of_rows
 
 Place = tuple[str, ...]

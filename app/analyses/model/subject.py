@@ -14,7 +14,7 @@ from app.errors import InvalidInput, counted
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations, observe
 from app.glm.predict import predict
-from app.glm.proposal import unfit_columns
+from app.glm.treatments import unfit_columns
 from app.result import Notice
 from app.stats.scored import Scored
 

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from app.analyses.challenger.catalogue import CHALLENGER_ANALYSES
-from app.render import csv_file
 from app.services import challengers
 from app.services.challengers import NewChallenger
 from app.services.scoring import score_rows
@@ -13,7 +12,7 @@ from app.web.api.analyses import add_analysis_routes
 from app.web.api.jobs import ACCEPTED, NowOrLater
 from app.web.api.scoring import RatedRows, RowsToRate, scored_file_reply
 from app.web.dependencies import MAX_UPLOAD_BYTES, Open
-from app.web.downloads import attachment
+from app.web.downloads import frame_as_file
 
 router = APIRouter(prefix="/challengers", tags=["Challengers"])
 
@@ -54,8 +53,7 @@ def score_file(workspace: Open, id: str, file: UploadFile) -> Response:
 @router.get("/{id}/rows", response_class=StreamingResponse)
 def scored_rows(workspace: Open, id: str) -> Response:
     """Each training and validation row's `part`, `actual`, `rate` and `exposure`, as CSV."""
-    rows = csv_file.frame_as_csv(challengers.scored_rows(workspace, id))
-    return StreamingResponse(rows, media_type=csv_file.MEDIA_TYPE, headers=attachment("Scored rows.csv"))
+    return frame_as_file(challengers.scored_rows(workspace, id), "Scored rows")
 
 
 add_analysis_routes(router, CHALLENGER_ANALYSES, challengers.open_challenger)

@@ -1,4 +1,5 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 
 from app.analyses.dataset.catalogue import DATASET_ANALYSES, EXPLORATIONS
 from app.data.roles import Roles
@@ -8,6 +9,7 @@ from app.services.naming import Rename
 from app.store.datasets import DatasetRecord
 from app.web.api.analyses import add_analysis_routes
 from app.web.dependencies import Open
+from app.web.downloads import frame_as_file
 
 router = APIRouter(prefix="/datasets", tags=["Datasets"])
 
@@ -39,6 +41,13 @@ def confirm_roles(workspace: Open, id: str, roles: Roles) -> DatasetRecord:
 def propose_model(workspace: Open, id: str, goal: Goal) -> Proposal:
     """A first model from the dataset's roles. Post its `spec` to `/models`."""
     return models.propose_model(workspace, id, goal)
+
+
+@router.get("/{id}/export", response_class=StreamingResponse)
+def export_dataset(workspace: Open, id: str) -> Response:
+    """Every row as CSV, with the prepared columns and the split. This counts as opening the test rows."""
+    name, frame = datasets.export_dataset(workspace, id)
+    return frame_as_file(frame, name)
 
 
 @router.post("/{id}/copy", status_code=201)

@@ -4,13 +4,12 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from app.render import csv_file
 from app.result import Result
 from app.services import plan_comparison
 from app.services.plan_comparison import CompareOptions
 from app.web.api.jobs import ACCEPTED, NowOrLater
 from app.web.dependencies import Open
-from app.web.downloads import Format, attachment, result_as_file
+from app.web.downloads import Format, frame_as_file, result_as_file
 
 router = APIRouter(prefix="/plans/{id}/compare", tags=["Plans"])
 
@@ -32,5 +31,4 @@ def compare_plans(workspace: Open, run: NowOrLater, id: str, query: Annotated[Co
 @router.get("/premiums", response_class=StreamingResponse)
 def compared_premiums(workspace: Open, id: str, options: Annotated[CompareOptions, Query()]) -> Response:
     """Each row's current, proposed and capped premium, as CSV."""
-    rows = csv_file.frame_as_csv(plan_comparison.compared_premiums(workspace, id, options))
-    return StreamingResponse(rows, media_type=csv_file.MEDIA_TYPE, headers=attachment("Compared premiums.csv"))
+    return frame_as_file(plan_comparison.compared_premiums(workspace, id, options), "Compared premiums")

@@ -3,14 +3,12 @@
 import json
 
 from fastapi import Response, UploadFile
-from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict
 
-from app.render import csv_file
 from app.result import Cell
 from app.services.scoring import Rater, score_file
 from app.services.workspace import Workspace
-from app.web.downloads import attachment, on_disk
+from app.web.downloads import frame_as_file, on_disk
 
 
 class RowsToRate(BaseModel):
@@ -50,7 +48,7 @@ class QuotedRows(BaseModel):
 def scored_file_reply(workspace: Workspace, rater: Rater, file: UploadFile) -> Response:
     with on_disk(file) as path:
         scored = score_file(rater, path, workspace.settings)
-    headers = attachment(f"{(file.filename or 'rows').split('.')[0]} rated.csv")
-    headers["Unrated-Rows"] = str(scored.unrated)
-    headers["Notices"] = json.dumps([{"code": each.code, "message": each.message[:400]} for each in scored.notices[:8]])
-    return StreamingResponse(csv_file.frame_as_csv(scored.frame), media_type=csv_file.MEDIA_TYPE, headers=headers)
+    reply = frame_as_file(scored.frame, f"{(file.filename or 'rows').split('.')[0]} rated")
+    notices = [{"code": each.code, "message": each.message[:400]} for each in scored.notices[:8]]
+    reply.headers.update({"Unrated-Rows": str(scored.unrated), "Notices": json.dumps(notices)})
+    return reply

@@ -10,8 +10,8 @@ from app.charts.chart import Chart, axis, chart, level_axis, line
 from app.errors import counted, listed
 from app.frozen import Frozen
 from app.glm.folds import deal_folds
-from app.glm.proposal import candidate
 from app.glm.search.stepwise import Direction, Step, held_out_deviance, information_criterion, stepwise
+from app.glm.treatments import candidate
 from app.result import Action, Notice, Result, heading, result_of, show, table_of_rows
 
 _NAMES = {"aic": "AIC", "bic": "BIC", "cross_validation": "Cross-validated deviance"}
