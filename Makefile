@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEERS_PYTHON ?= python3.13
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := -m pip --disable-pip-version-check
@@ -27,8 +28,14 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.installed-peers
+benchmark: $(VENV)/.installed-test .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv-peers/.installed: pyproject.toml
+	$(PEERS_PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python $(PIP) install --upgrade pip
+	.venv-peers/bin/python $(PIP) install --group peers
+	touch $@
 
 screenshots: $(VENV)/.installed-test
 	$(BIN)/python -m docs.screenshots
@@ -37,13 +44,13 @@ screenshots: $(VENV)/.installed-test
 constraints:
 	set -e; fresh=$$(mktemp -d); trap 'rm -rf "$$fresh"' EXIT; \
 	$(PYTHON) -m venv "$$fresh"; \
-	"$$fresh/bin/python" $(PIP) install --quiet --no-compile -e '.[test,lint,peers]'; \
+	"$$fresh/bin/python" $(PIP) install --quiet --no-compile -e '.[test,lint]'; \
 	echo '# Written by `make constraints`.' > "$$fresh/pins"; \
 	"$$fresh/bin/python" $(PIP) list --format freeze --exclude-editable --exclude pip --exclude setuptools >> "$$fresh/pins"; \
 	cp "$$fresh/pins" constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed: try make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip

@@ -7,15 +7,15 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
+
+lazy import cloudpickle
+lazy import dask
+lazy from distributed import Client, KilledWorker
 
 from app import __version__, progress
 from app.errors import Conflict, InvalidInput
 from app.settings import Limits
-
-Shared = TypeVar("Shared")
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 SECONDS_TO_CONNECT, SECONDS_WITHOUT_WORKERS = 10, 60
 _REMEDY = "Start the cluster and try again, or unset RATECRAFT_SCHEDULER to work on this machine."
@@ -29,7 +29,7 @@ def use(limits: Limits) -> None:
     _scheduler = limits.scheduler
 
 
-def spread(
+def spread[Shared, Item, Answer](
     work: Callable[[Shared, Item], Answer],
     shared: Shared,
     items: Sequence[Item],
@@ -54,7 +54,7 @@ def spread(
     return [copy_context().run(run, done) for done in range(len(items))]
 
 
-def _as_task(work: Callable[[Shared, Item], Answer], shared: Shared, item: Item) -> Answer:
+def _as_task[Shared, Item, Answer](work: Callable[[Shared, Item], Answer], shared: Shared, item: Item) -> Answer:
     _is_task.set(True)
     return work(shared, item)
 
@@ -70,10 +70,6 @@ def _on_cluster(common: object, items: Sequence[object], doing: str) -> list[Any
     if not find_spec("distributed"):
         cause = "RATECRAFT_SCHEDULER is set, but Dask is not installed."
         raise InvalidInput(cause, "Install Ratecraft with its `dask` extra, or unset it.")
-    import cloudpickle
-    import dask
-    from distributed import Client, KilledWorker
-
     dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
     progress.report(0, doing)
     try:

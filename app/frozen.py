@@ -1,7 +1,5 @@
 """The base of every type that is a form, an API body or a stored record."""
 
-import inspect
-import sys
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -18,12 +16,6 @@ class Frozen(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
     )
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        # To find the docstrings, `inspect` would look through every loaded module for each file: 0.4 s of the start.
-        if file := getattr(sys.modules[cls.__module__], "__file__", None):
-            inspect.modulesbyfile.setdefault(file, cls.__module__)
-        super().__init_subclass__(**options)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed, validated again."""

@@ -4,15 +4,13 @@ import sys
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from threading import Condition
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from cachetools import LRUCache, cached
 from pydantic import BaseModel
 
 from app import admission
 from app.settings import Limits
-
-T = TypeVar("T")
 
 
 def size_in_bytes(value: Any) -> int:
@@ -44,7 +42,7 @@ def _remember(key: Hashable, compute: Callable[[], Any]) -> Any:
         return compute()
 
 
-def remember(owner: str, what: Hashable, compute: Callable[[], T]) -> T:
+def remember[T](owner: str, what: Hashable, compute: Callable[[], T]) -> T:
     """The cached value, computed once even if several threads ask. `owner` is a stored object's id."""
     return cast(T, _remember((owner, what), compute))
 

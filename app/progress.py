@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 listener: ContextVar[Callable[[float, str], None] | None] = ContextVar("listener", default=None)
 
@@ -18,7 +15,7 @@ def report(fraction: float, doing: str) -> None:
         listen(fraction, doing)
 
 
-def tracked(items: Sequence[Item], doing: str) -> Iterator[Item]:
+def tracked[Item](items: Sequence[Item], doing: str) -> Iterator[Item]:
     for done, item in enumerate(items):
         report(done / len(items), doing)
         yield item

@@ -62,10 +62,10 @@ class Table(Frozen):
     is_detail: bool = False
     """True for the long table behind a chart, which a page keeps folded."""
 
-    def with_actions(self, row_actions: list[list[Action]]) -> "Table":
+    def with_actions(self, row_actions: list[list[Action]]) -> Table:
         return self.model_copy(update={"row_actions": row_actions})
 
-    def folded(self) -> "Table":
+    def folded(self) -> Table:
         return self.model_copy(update={"is_detail": True})
 
     def values(self, name: str) -> list[Any]:
@@ -74,7 +74,7 @@ class Table(Frozen):
     def label_of(self, name: str) -> str:
         return next(column.label for column in self.columns if column.name == name)
 
-    def where(self, name: str, value: Cell) -> "Table":
+    def where(self, name: str, value: Cell) -> Table:
         return self.model_copy(update={"rows": [row for row in self.rows if row[name] == value]})
 
 

@@ -4,16 +4,12 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
-CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+CORES = min(8, os.process_cpu_count() or 1)
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="ratecraft-compute")
 
 
-def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+def in_parallel[Item, Answer](work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`work` for each item, in order.
 
     The caller takes every task that the pool has not begun, so a busy pool never holds it up and calls can nest.

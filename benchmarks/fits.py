@@ -9,10 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.books import FACTORS, FREQUENCY, NUMERIC, PURE_PREMIUM, SCORES, SEVERITY, USUAL_TERMS, full_book, terms
-from benchmarks.peers import MOST_DENSE_CELLS, Run, run_peer
-from benchmarks.running import in_fresh_process, peak_gigabytes, running_server, timed
+from benchmarks.measuring import Run, peak_gigabytes, timed
+from benchmarks.running import by_peers, running_server
 
 DEVIANCE_TOLERANCE = 1e-6
+# Stock statsmodels needs about 100 bytes for each cell of the dense matrix.
+MOST_DENSE_CELLS = 3e7
 _FEW = terms("factor", *FACTORS[:6])
 _SPLINES = [
     *terms("spline", "driver_age", knots=[18, 25, 35, 50, 70, 89]),
@@ -55,7 +57,8 @@ def compare(name: str, file: Path, spec: dict[str, Any], repeats: int) -> bool:
     cells = fit["rows"] * fit["parameters"]
     # rustystats also builds the dense matrix.
     names = ["glum", *["rustystats"] * (cells <= 5 * MOST_DENSE_CELLS), *["statsmodels"] * (cells <= MOST_DENSE_CELLS)]
-    peers = {peer: in_fresh_process(run_peer, peer, file, spec, 1 if cells > 1e7 else repeats) for peer in names}
+    tries = {peer: repeats if peer == "glum" or cells <= 1e7 else 1 for peer in names}
+    peers = {peer: Run(*by_peers("fit", peer, file.resolve(), spec, tries[peer])) for peer in names}
     print(f"{name}: {fit['rows']:,} rows, {fit['parameters']} parameters")
     agree = {peer: math.isclose(run.deviance, ours.deviance, rel_tol=DEVIANCE_TOLERANCE) for peer, run in peers.items()}
     for peer, run in {"ratecraft": ours, **peers}.items():

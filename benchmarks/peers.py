@@ -1,7 +1,11 @@
-"""The same model in other libraries, with standard errors. Loading the data and building columns are not timed."""
+"""The same model in other libraries, with standard errors. Loading the data and building columns are not timed.
 
+It runs under the peers' own Python, with its task and arguments on the command line.
+"""
+
+import json
+import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +14,10 @@ import patsy
 import statsmodels.api as sm
 from threadpoolctl import threadpool_limits
 
-from benchmarks.running import peak_gigabytes, timed
+from benchmarks.books import NUMERIC
+from benchmarks.measuring import Run, peak_gigabytes, timed
 
-# Stock statsmodels needs about 100 bytes for each cell of the dense matrix.
-MOST_DENSE_CELLS = 3e7
 _POWERS = {"poisson": 1, "gamma": 2}
-
-
-class Run(NamedTuple):
-    seconds: float
-    deviance: float
-    gigabytes: float
 
 
 class Problem(NamedTuple):
@@ -31,8 +28,8 @@ class Problem(NamedTuple):
     power: float
 
 
-def problem_of(file: Path, spec: dict[str, Any]) -> Problem:
-    book = pd.read_parquet(file) if file.suffix == ".parquet" else pd.read_csv(file)
+def problem_of(file: str, spec: dict[str, Any]) -> Problem:
+    book = pd.read_parquet(file) if file.endswith(".parquet") else pd.read_csv(file)
     book = book[book[spec["exposure"]] > 0].reset_index(drop=True)
     columns: dict[str, Any] = {}
     for term in spec["terms"]:
@@ -115,7 +112,7 @@ def _family(problem: Problem) -> Any:
 PEERS = {"glum": _glum, "rustystats": _rustystats, "statsmodels": _statsmodels}
 
 
-def run_peer(name: str, file: Path, spec: dict[str, Any], repeats: int) -> Run:
+def run_peer(name: str, file: str, spec: dict[str, Any], repeats: int) -> Run:
     """Its best time. glum is tried with BLAS on one thread and on all, since either can be the quicker."""
     problem = problem_of(file, spec)
     fit, times = PEERS[name](problem), []
@@ -125,3 +122,26 @@ def run_peer(name: str, file: Path, spec: dict[str, Any], repeats: int) -> Run:
                 seconds, predict = timed(fit)
                 times.append(seconds)
     return Run(min(times), float(_family(problem).deviance(problem.rate, predict(), problem.weight)), peak_gigabytes())
+
+
+def lasso_by_glum(file: str, spec: dict[str, Any], lambdas: list[float], chosen: float) -> tuple[float, float]:
+    """Its time, and its objective at one lambda."""
+    from glum import GeneralizedLinearRegressor, GeneralizedLinearRegressorCV, PoissonDistribution
+
+    columns, rate, weight, *_ = problem_of(file, spec)
+    columns[NUMERIC] /= np.sqrt(np.cov(columns[NUMERIC], aweights=weight, ddof=0))
+    shared: dict[str, Any] = {"family": "poisson", "l1_ratio": 1, "drop_first": True}
+    with threadpool_limits(1, user_api="blas"):
+        seconds, _ = timed(
+            GeneralizedLinearRegressorCV(alphas=lambdas, cv=5, **shared).fit, columns, rate, sample_weight=weight
+        )
+        model = GeneralizedLinearRegressor(alpha=chosen, gradient_tol=1e-7, **shared).fit(
+            columns, rate, sample_weight=weight
+        )
+    deviance = PoissonDistribution().deviance(rate, model.predict(columns), weight)
+    return seconds, deviance / 2 / weight.sum() + chosen * np.abs(model.coef_).sum()
+
+
+if __name__ == "__main__":
+    task = {"fit": run_peer, "lasso": lasso_by_glum}[sys.argv[1]]
+    print(json.dumps(task(*json.loads(sys.argv[2]))))

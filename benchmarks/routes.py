@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.books import FACTORS, FREQUENCY, USUAL_TERMS, full_book
-from benchmarks.running import RATECRAFT, running_server, timed
+from benchmarks.measuring import timed
+from benchmarks.running import RATECRAFT, running_server
 from benchmarks.tour import Times, Tour
 
 SIZES = (10_000, 1_000_000)

@@ -1,5 +1,6 @@
 """A server of the benchmark's own, and fresh processes for the peers."""
 
+import json
 import multiprocessing
 import re
 import subprocess
@@ -59,19 +60,13 @@ def running_server() -> Iterator[Server]:
                 process.terminate()
 
 
-def timed(work: Callable[..., Any], *arguments: Any, **more: Any) -> tuple[float, Any]:
-    start = perf_counter()
-    answer = work(*arguments, **more)
-    return perf_counter() - start, answer
-
-
-def peak_gigabytes(process_id: int | str = "self") -> float:
-    """Linux alone tells this of another process, and without the size of the parent that it was forked from."""
-    status = Path(f"/proc/{process_id}/status")
-    found = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
-    return int(found[1]) * 1024 / 1e9 if found else float("nan")
-
-
 def in_fresh_process(work: Callable[..., Any], *arguments: object) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(work, *arguments).result()
+
+
+def by_peers(task: str, *arguments: object) -> Any:
+    """A task of `peers.py`, in the environment that `make benchmark` makes for it."""
+    root = Path(__file__).parent.parent
+    command = [root / ".venv-peers/bin/python", "-m", "benchmarks.peers", task, json.dumps(arguments, default=str)]
+    return json.loads(subprocess.run(command, cwd=root, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.books import FREQUENCY, USUAL_TERMS, frequency_book
-from benchmarks.running import peak_gigabytes, running_server, timed
+from benchmarks.measuring import peak_gigabytes, timed
+from benchmarks.running import running_server
 
 
 def main(millions: Sequence[int]) -> None:

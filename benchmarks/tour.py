@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.books import FACTORS, FREQUENCY, PURE_PREMIUM, SEVERITY, USUAL_TERMS, terms
-from benchmarks.running import Server, timed
+from benchmarks.measuring import timed
+from benchmarks.running import Server
 
 Times = dict[str, float]
 _PASSWORD = "only for this timing"

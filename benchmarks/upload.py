@@ -17,7 +17,8 @@ from app.services.reading import receive_file
 from app.services.workspace import Workspace
 from app.settings import Settings
 from benchmarks.books import NUMERIC, frequency_book
-from benchmarks.running import in_fresh_process, peak_gigabytes
+from benchmarks.measuring import peak_gigabytes
+from benchmarks.running import in_fresh_process
 
 
 class Cost(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from benchmarks.books import FACTORS, FREQUENCY, NUMERIC, PURE_PREMIUM, USUAL_TERMS, full_book
-from benchmarks.peers import run_peer
-from benchmarks.running import Server, in_fresh_process, running_server, timed
+from benchmarks.measuring import Run, timed
+from benchmarks.running import Server, by_peers, running_server
 
 _EDITS: list[dict[str, Any]] = [
     {"kind": "group", "term": FACTORS[9], "levels": ["L001", "L002", "L003"]},
@@ -26,7 +26,7 @@ def main() -> None:
     book = full_book(1_000_000)
     with TemporaryDirectory() as folder:
         book.to_parquet(file := Path(folder, "book.parquet"))
-        glum = in_fresh_process(run_peer, "glum", file, FREQUENCY | {"terms": USUAL_TERMS}, 1).seconds
+        glum = Run(*by_peers("fit", "glum", file, FREQUENCY | {"terms": USUAL_TERMS}, 2)).seconds
         with running_server() as server:
             _report(server, server.upload(file), book, glum)
 

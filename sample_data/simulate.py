@@ -116,7 +116,7 @@ def territories() -> pd.DataFrame:
     return table.set_axis(pd.Index([f"T{number + 1:02}" for number in range(len(table))], name="territory"))
 
 
-def age_curve(ages: "pd.Series | Floats", knots: dict[int, float] = FREQUENCY_BY_DRIVER_AGE) -> Floats:
+def age_curve(ages: pd.Series | Floats, knots: dict[int, float] = FREQUENCY_BY_DRIVER_AGE) -> Floats:
     return np.exp(np.interp(ages, list(knots), np.log(list(knots.values()))))
 
 

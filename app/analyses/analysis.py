@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import Field
 
@@ -11,15 +11,13 @@ from app.errors import NotFound, listed
 from app.frozen import Frozen
 from app.result import Result
 
-Subject = TypeVar("Subject")
-
 
 class NoOptions(Frozen):
     """This analysis takes no options."""
 
 
 @dataclass(frozen=True)
-class Analysis(Generic[Subject]):
+class Analysis[Subject]:
     name: str
     """In URLs."""
     title: str
@@ -42,7 +40,7 @@ def chosen_from(source: str, title: str, description: str = "", *, empty: str | 
     return Field(default=None, title=title, description=description or None, json_schema_extra=extra)
 
 
-def find(catalogue: Sequence[Analysis[Subject]], name: str) -> Analysis[Subject]:
+def find[Subject](catalogue: Sequence[Analysis[Subject]], name: str) -> Analysis[Subject]:
     for analysis in catalogue:
         if analysis.name == name:
             return analysis

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
+lazy import lightgbm
 
 from app.challengers.ensembles import bag, boost
 from app.challengers.features import Feature, features_of, matrix_of
-from app.challengers.growing import TrainingRows, leaves_of, lightgbm
+from app.challengers.growing import TrainingRows, leaves_of
 from app.challengers.loss import Loss, distribution_for
 from app.challengers.options import ChallengerOptions
 from app.challengers.tree import Node, Subtree, pruned_tree
@@ -53,7 +54,7 @@ class Challenger(Frozen):
 
     @cached_property
     def _booster(self) -> Any:
-        return lightgbm().Booster(model_str=self.grown)
+        return lightgbm.Booster(model_str=self.grown)
 
     @property
     def columns(self) -> list[str]:

@@ -1,10 +1,10 @@
 """LightGBM grows each tree from the scores that it is given, so one path serves every family and every kind."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
 
 import numpy as np
+lazy import lightgbm
 
 from app.challengers.features import Feature, matrix_of
 from app.challengers.loss import Loss
@@ -22,11 +22,6 @@ PRIOR = 1.0
 _LEAST_IN_A_LEAF = 5.0
 _MOST_LEAVES = 256
 _ROWS_WORTH_THREADS = 5_000
-
-
-def lightgbm() -> Any:
-    """Loaded on first use, which a server's first page must not wait for."""
-    return import_module("lightgbm")
 
 
 def leaves_of(booster: Any, matrix: Floats, **more: Any) -> Any:
@@ -62,11 +57,12 @@ class TrainingRows:
         # Over the dispersion, information means the same for counts, amounts and proportions.
         self._scaled_weight = self.weight * information.sum() / np.square(score).sum()
         self.score, self.information = self.scores_at(start)
-        self._binned = lightgbm().Dataset(
+        self._binning = {"verbosity": -1, "feature_pre_filter": False, "min_data_in_bin": 1, "seed": seed}
+        self._binned = lightgbm.Dataset(
             self.matrix,
             np.zeros(len(start)),
             categorical_feature=[place for place, feature in enumerate(features) if feature.factor],
-            params={"verbosity": -1, "feature_pre_filter": False, "min_data_in_bin": 1, "seed": seed},
+            params=self._binning,
         )
 
     def scores_at(self, rate: Floats) -> tuple[Floats, Floats]:
@@ -96,7 +92,7 @@ class TrainingRows:
             "deterministic": True,
             "force_col_wise": True,
         }
-        return lightgbm().Booster(self._binned.params | settings, self._binned)
+        return lightgbm.Booster(self._binning | settings, self._binned)
 
 
 def grow(booster: Any, score: Floats, information: Floats) -> Floats:

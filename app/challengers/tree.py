@@ -36,7 +36,7 @@ class Subtree(Frozen):
 class _Branch:
     grown: dict[str, Any]
     """As LightGBM describes it."""
-    children: list["_Branch"]
+    children: list[_Branch]
     leaves: list[int]
     value: float
     deviance: float
@@ -44,7 +44,7 @@ class _Branch:
     totals: tuple[float, float, float]
     """Weight, actual and expected."""
 
-    def pruned(self, price: float) -> list["_Branch"]:
+    def pruned(self, price: float) -> list[_Branch]:
         """The leaves of the smallest subtree that minimises deviance + price × leaves."""
         below = [leaf for child in self.children for leaf in child.pruned(price)]
         return below if below and _deviance(below) + price * (len(below) - 1) < self.deviance else [self]

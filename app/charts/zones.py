@@ -1,5 +1,7 @@
 """Charts of a factor's zones: the map, their experience, the choice of their number, and the tree."""
 
+lazy from plotly.colors import sample_colorscale
+
 from app.charts.chart import (
     ACCENT,
     FITTED,
@@ -33,8 +35,6 @@ def draw(result: Result) -> list[Chart]:
 
 
 def _map(levels: Table, zones: list[str], east_scale: float) -> Chart:
-    from plotly.colors import sample_colorscale
-
     # Blue through sand to red: it reads on light and dark pages, and without telling red from green.
     scale = [[0, "rgb(33,90,190)"], [0.3, "rgb(110,180,225)"], [0.6, "rgb(240,195,90)"], [1, "rgb(200,35,40)"]]
     size = 12 if len(levels.rows) < 200 else 7 if len(levels.rows) < 2000 else 3

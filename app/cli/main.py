@@ -1,4 +1,4 @@
-"""The `ratecraft` command. Each command imports what it needs, so that `--help` is instant."""
+"""The `ratecraft` command. Its imports are lazy, so that `--help` is instant."""
 
 import sys
 from collections.abc import Iterator
@@ -7,9 +7,19 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+lazy from pydantic import ValidationError
+lazy from rich.console import Console
 
 from app import __version__
-from app.cli.process import loading
+lazy from app.cli.administrator import administrator as run_administrator
+lazy from app.cli.fit import fit as run_fit
+lazy from app.cli.process import collect_seldom
+lazy from app.cli.score import score as run_score
+lazy from app.cli.serve import serve as run_serve
+lazy from app.errors import RatecraftError, invalid_fields
+lazy from app.render.terminal import as_text
+lazy from app.settings import Settings
+lazy from app.store import backups
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -31,6 +41,7 @@ def ratecraft(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """An insurance GLM pricing workbench."""
+    collect_seldom()
 
 
 @cli.command()
@@ -41,10 +52,8 @@ def serve(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
 ) -> None:
     """Serve the pages and the REST API. Each option is also a RATECRAFT_* environment variable."""
-    from app.cli.serve import serve
-
     with _explained():
-        serve(_settings(host=host, port=port, data_dir=data_dir, no_browser=no_browser or None))
+        run_serve(_settings(host=host, port=port, data_dir=data_dir, no_browser=no_browser or None))
 
 
 @cli.command()
@@ -58,14 +67,8 @@ def fit(
     save: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the model here, for `score`.")] = None,
 ) -> None:
     """Fit a model and print its tables, with no server."""
-    with loading():
-        from app.cli.fit import fit
-        from app.glm.families import library
-
-        library()
-
     with _explained():
-        fit(data, spec, analysis or ["relativities", "deviance"], as_json=json, save=save)
+        run_fit(data, spec, analysis or ["relativities", "deviance"], as_json=json, save=save)
 
 
 @cli.command()
@@ -78,14 +81,8 @@ def score(
     data_dir: DataDir = None,
 ) -> None:
     """Write a file's rows, each with its rate or an error."""
-    with loading():
-        from app.cli.score import score
-        from app.glm.families import library
-
-        library()
-
     with _explained():
-        score(model, data, output, _settings(data_dir=data_dir))
+        run_score(model, data, output, _settings(data_dir=data_dir))
 
 
 @cli.command()
@@ -93,48 +90,34 @@ def backup(
     archive: Annotated[Path, typer.Argument(dir_okay=False, help="The ZIP file to make.")], data_dir: DataDir = None
 ) -> None:
     """Save the whole workspace as one file. The server may be running."""
-    from app.store.backups import back_up
-
     with _explained():
         settings = _settings(data_dir=data_dir)
-        back_up(settings, archive)
+        backups.back_up(settings, archive)
     typer.echo(f"Saved the workspace in {settings.data_dir} as {archive}.")
 
 
 @cli.command()
 def restore(archive: Annotated[Path, _file("A file made by `backup`.")], data_dir: DataDir = None) -> None:
     """Make a workspace from a backup, in an empty data folder and an empty database."""
-    from app.store.backups import restore
-
     with _explained():
         settings = _settings(data_dir=data_dir)
-        restore(settings, archive)
+        backups.restore(settings, archive)
     typer.echo(f"Restored {archive} into {settings.data_dir}.")
 
 
 @cli.command()
 def administrator(name: Annotated[str, typer.Argument(help="The account's name.")], data_dir: DataDir = None) -> None:
     """Make an account an administrator, creating it if need be, and print a new password for it."""
-    from app.cli.administrator import administrator
-
     with _explained():
-        administrator(name, _settings(data_dir=data_dir))
+        run_administrator(name, _settings(data_dir=data_dir))
 
 
 def _settings(**options: Any) -> Any:
-    from app.settings import Settings
-
     return Settings(**{name: value for name, value in options.items() if value is not None})
 
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    from pydantic import ValidationError
-    from rich.console import Console
-
-    from app.errors import RatecraftError, invalid_fields
-    from app.render.terminal import as_text
-
     try:
         yield
     except BrokenPipeError:

@@ -3,22 +3,20 @@
 import ctypes
 import gc
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 
+_USUAL_THRESHOLDS = gc.get_threshold()
 # glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD.
 _ALLOCATOR = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}
 
 
-@contextmanager
-def loading() -> Iterator[None]:
+def collect_seldom() -> None:
     """Loading makes a million objects that live for good. Looking for garbage among them only slows the start."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
+    gc.set_threshold(500_000)
+
+
+def collect_as_usual() -> None:
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
 def keep_freed_memory() -> None:

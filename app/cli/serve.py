@@ -5,9 +5,12 @@ from threading import Thread
 import uvicorn
 
 from app.cli.logs import start_logging
-from app.cli.process import keep_freed_memory, loading
+from app.cli.process import collect_as_usual, keep_freed_memory
 from app.errors import InvalidInput
 from app.settings import Settings
+lazy from app.services.access import needs_set_up
+lazy from app.web.security import EVERY_ADDRESS
+lazy from app.web.server import create_app
 
 
 def serve(settings: Settings) -> None:
@@ -22,13 +25,9 @@ def serve(settings: Settings) -> None:
     # Accepted connections inherit this. Without it a small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     keep_freed_memory()
-    with loading():
-        from app.services.access import needs_set_up
-        from app.web.security import EVERY_ADDRESS
-        from app.web.server import create_app
-
-        start_logging()
-        app = create_app(settings)
+    start_logging()
+    app = create_app(settings)
+    collect_as_usual()
     host = "localhost" if settings.host in EVERY_ADDRESS else f"[{settings.host}]" if is_ipv6 else settings.host
     url = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Ratecraft is at {url} and keeps its data in {settings.data_dir}. Press Ctrl+C to stop.", flush=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+lazy from scipy.special import bdtrc
 
 from app.data.column_names import UNKNOWN, ideas_in
 from app.data.columns import Flags, Floats

@@ -21,7 +21,7 @@ _WORTH_A_SHORTCUT = 1 << 15
 
 @dataclass(frozen=True)
 class CodedColumn:
-    values: "pd.Index[Any]"
+    values: pd.Index[Any]
     """Sorted and distinct. A subset of a dataset keeps the values of the whole, so some may have no rows."""
     codes: Codes
     """Each row's position in `values`; `len(values)` where it is missing."""
@@ -49,22 +49,22 @@ class CodedColumn:
         return np.append(as_numbers(self.values), np.nan)
 
 
-def type_of(column: "pd.Series[Any] | pd.Index[Any]") -> ColumnType:
+def type_of(column: pd.Series[Any] | pd.Index[Any]) -> ColumnType:
     kinds: dict[str, ColumnType] = {"f": "number", "M": "date"}
     dtype = column.dtype.categories.dtype if isinstance(column.dtype, pd.CategoricalDtype) else column.dtype
     return kinds.get(dtype.kind, "text")
 
 
-def is_compact(column: "pd.Series[Any]") -> bool:
+def is_compact(column: pd.Series[Any]) -> bool:
     """Whether it holds numbers or dates as a code for each row."""
     return column.dtype == "category" and type_of(column) != "text"
 
 
-def expanded(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def expanded(column: pd.Series[Any]) -> pd.Series[Any]:
     return column.astype(column.cat.categories.dtype) if is_compact(column) else column
 
 
-def code_column(column: "pd.Series[Any]") -> CodedColumn:
+def code_column(column: pd.Series[Any]) -> CodedColumn:
     if isinstance(column.dtype, pd.CategoricalDtype):
         values, order = column.cat.categories.sort_values(return_indexer=True)
         rank = np.append(np.argsort(order), len(values)).astype(np.min_scalar_type(len(values)))
@@ -79,7 +79,7 @@ def code_column(column: "pd.Series[Any]") -> CodedColumn:
     return CodedColumn(pd.Index(distinct), codes.astype(np.min_scalar_type(len(distinct))))
 
 
-def _code_small_range(column: "pd.Series[Any]") -> CodedColumn | None:
+def _code_small_range(column: pd.Series[Any]) -> CodedColumn | None:
     """Ages, counts and days, with none missing, are coded by subtraction, which is quicker than hashing."""
     if column.dtype not in (np.dtype("float64"), np.dtype("datetime64[s]")) or len(column) < _WORTH_A_SHORTCUT:
         return None
@@ -102,7 +102,7 @@ def _code_small_range(column: "pd.Series[Any]") -> CodedColumn | None:
     return CodedColumn(pd.Index(distinct), (np.cumsum(used) - 1).astype(np.min_scalar_type(len(distinct)))[steps])
 
 
-def as_numbers(column: "pd.Series[Any] | pd.Index[Any]") -> Floats:
+def as_numbers(column: pd.Series[Any] | pd.Index[Any]) -> Floats:
     """Numbers as they are, and dates as years with a fraction, so that they can be banded or trended."""
     if type_of(column) == "date":
         dates = pd.DatetimeIndex(column)

@@ -1,7 +1,8 @@
 """A table of typed columns that never changes. Columns are loaded and coded on first use."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, Literal, TypeVar, cast
+from functools import partial
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,6 @@ from app.data.columns import (
 )
 from app.errors import InvalidInput, unknown_name
 
-T = TypeVar("T")
 _SAMPLE = 4096
 Part = Literal["training", "validation", "test"]
 
@@ -32,7 +32,7 @@ class Dataset:
         self,
         types: Mapping[str, ColumnType],
         rows: int,
-        load: Callable[[str], "pd.Series[Any]"],
+        load: Callable[[str], pd.Series[Any]],
         *,
         id: str | None = None,
         split: str | None = None,
@@ -47,11 +47,11 @@ class Dataset:
         self._remembered: dict[Hashable, Any] = {}
 
     @staticmethod
-    def of(frame: pd.DataFrame, *, id: str | None = None, split: str | None = None) -> "Dataset":
+    def of(frame: pd.DataFrame, *, id: str | None = None, split: str | None = None) -> Dataset:
         types = {name: type_of(frame[name]) for name in frame.columns}
         return Dataset(types, len(frame), lambda name: frame[name].reset_index(drop=True), id=id, split=split)
 
-    def remember(self, what: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, what: Hashable, compute: Callable[[], T]) -> T:
         """Keep something worked out from these rows: in the shared cache if they are stored, else with them."""
         if self.id:
             return memory.remember(self.id, (self._lineage, what), compute)
@@ -73,7 +73,7 @@ class Dataset:
                 field=field,
             )
 
-    def series(self, name: str) -> "pd.Series[Any]":
+    def series(self, name: str) -> pd.Series[Any]:
         self.require(name)
         return self.remember(("series", name), lambda: expanded(self._load(name)))
 
@@ -92,7 +92,7 @@ class Dataset:
         is_cheap = column.dtype == "category" or self.rows <= 16 * _SAMPLE
         return is_cheap or column.iloc[:: self.rows // _SAMPLE].nunique() <= _SAMPLE / 20
 
-    def compact(self, name: str) -> "pd.Series[Any]":
+    def compact(self, name: str) -> pd.Series[Any]:
         """The column in the least memory: numbers and dates that repeat themselves are categorical too."""
         if (column := self._load(name)).dtype == "category":
             return column
@@ -110,15 +110,15 @@ class Dataset:
         wanted = self.types if names is None else names
         return pd.DataFrame({name: self.series(name) for name in wanted}, index=pd.RangeIndex(self.rows), copy=False)
 
-    def with_columns(self, added: Mapping[str, "pd.Series[Any]"]) -> "Dataset":
-        def load(name: str) -> "pd.Series[Any]":
+    def with_columns(self, added: Mapping[str, pd.Series[Any]]) -> Dataset:
+        def load(name: str) -> pd.Series[Any]:
             return added[name].reset_index(drop=True) if name in added else self.series(name)
 
         return Dataset(
             self.types | {name: type_of(column) for name, column in added.items()}, self.rows, load, split=self.split
         )
 
-    def detached(self, names: Iterable[str]) -> "Dataset":
+    def detached(self, names: Iterable[str]) -> Dataset:
         """The same rows with only these columns, held in memory, to send to another machine."""
         return Dataset.of(self.frame(names))
 
@@ -131,14 +131,14 @@ class Dataset:
         """Where these rows stand in the whole dataset, counting from 1."""
         return positions + 1
 
-    def subset(self, positions: Positions, what: Hashable | None = None) -> "Dataset":
+    def subset(self, positions: Positions, what: Hashable | None = None) -> Dataset:
         """Some of the rows. `what` names the choice, so that work on them is cached beside this dataset's."""
         return _Subset(self, positions, what)
 
-    def where(self, keep: Flags, what: Hashable | None = None) -> "Dataset":
+    def where(self, keep: Flags, what: Hashable | None = None) -> Dataset:
         return self if keep.all() else self.subset(np.flatnonzero(keep), what)
 
-    def part(self, *parts: Part) -> "Dataset":
+    def part(self, *parts: Part) -> Dataset:
         """The rows in these parts of the split. Without a split, every row is a training row."""
         split = self.split
         if split is None:
@@ -151,11 +151,13 @@ class Dataset:
         return code_column(self._load(name))
 
 
+def _rows_of(whole: Dataset, positions: Positions, name: str) -> pd.Series[Any]:
+    return pd.Series(whole.series(name).array.take(positions), name=name, copy=False)
+
+
 class _Subset(Dataset):
     def __init__(self, whole: Dataset, positions: Positions, what: Hashable | None) -> None:
-        def load(name: str) -> "pd.Series[Any]":
-            return pd.Series(whole.series(name).array.take(positions), name=name, copy=False)
-
+        load = partial(_rows_of, whole, positions)
         super().__init__(whole.types, len(positions), load, id=None if what is None else whole.id, split=whole.split)
         self._whole = whole
         self._positions = positions

@@ -105,7 +105,7 @@ def _of_coded(coded: CodedColumn, column_type: ColumnType) -> dict[str, Any]:
         bar = np.minimum((numbers / 2 - numbers[0] / 2) / span * bars, bars - 1).astype(int)
     figures["histogram"] = np.bincount(bar, rows).astype(int).tolist()
     if column_type == "number":
-        figures |= {"min": numbers[0], "max": numbers[-1], **_total_and_mean((numbers * rows).sum(), rows.sum())}
+        figures |= {"min": numbers[0], "max": numbers[-1], **_total_and_mean((numbers * rows).sum(), int(rows.sum()))}
     return figures
 
 

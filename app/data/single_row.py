@@ -23,7 +23,7 @@ class SingleRow(Dataset):
         self._cells = cells
 
     @staticmethod
-    def if_plain(row: Mapping[str, Cell], types: Mapping[str, ColumnType]) -> "SingleRow | None":
+    def if_plain(row: Mapping[str, Cell], types: Mapping[str, ColumnType]) -> SingleRow | None:
         """None if some cell needs the reader to interpret it."""
         cells = {name: _plain_cell(row.get(name), kind) for name, kind in types.items()}
         return None if any(cell is None for cell in cells.values()) else SingleRow(cells, types)

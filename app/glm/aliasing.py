@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+lazy from scipy import linalg
 
 from app.data.columns import Flags, Floats
 

@@ -5,10 +5,10 @@ import numpy as np
 from app.data.columns import Floats
 from app.glm.estimation import design_of, estimate
 from app.glm.evaluation import Evaluation
-from app.glm.families import library
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
 from app.glm.working import working_mean, working_rows
+lazy from app.glm import coded_glm
 
 
 def at_estimates(model: FittedModel, observations: Observations) -> Evaluation:
@@ -21,7 +21,7 @@ def at_estimates(model: FittedModel, observations: Observations) -> Evaluation:
         return estimate(observations, model.distribution, model.terms, coefficients).optimum.evaluation
     rows, free = working_rows(observations, model.distribution), np.equal(model.statuses, "estimated")
     design = design_of(observations.data, model.terms)
-    glm = library().CodedGLM(rows.response, design, model.distribution, rows.weight, rows.offset, coefficients, free)
+    glm = coded_glm.CodedGLM(rows.response, design, model.distribution, rows.weight, rows.offset, coefficients, free)
     return Evaluation(glm, coefficients[free])
 
 

@@ -1,6 +1,6 @@
 """A statsmodels GLM whose design is coded columns. Every fit goes through it.
 
-This is the engine's one import of statsmodels. Reach it through `families.library()`.
+This is the engine's one import of statsmodels. That takes a second to load, so import this module lazily.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import numpy as np
 from statsmodels.base.model import LikelihoodModel, LikelihoodModelResults
 from statsmodels.genmod import families
 from statsmodels.genmod.families import links
+from threadpoolctl import threadpool_limits
 
 from app.data.columns import Flags, Floats
 from app.glm import kernels, newton
@@ -19,6 +20,9 @@ from app.glm.exponential import exponential
 from app.glm.families import Distribution, LinkName
 
 __all__ = ["LINKS", "CodedGLM", "LikelihoodModelResults", "families"]
+
+# The solves are small, and BLAS threads would fight the pool that shares out the rows. SciPy's own is loaded by now.
+threadpool_limits(1, "blas")
 
 
 class _Log(links.Log):  # type: ignore[misc]

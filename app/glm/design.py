@@ -5,19 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
 from math import isqrt, prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+lazy from scipy import sparse
 
 from app.data.columns import Codes, Flags, Floats, Positions
-from app.deferred import Deferred
 from app.threads import CORES, in_parallel
-
-if TYPE_CHECKING:
-    from app.glm import kernels
-else:
-    kernels = Deferred("app.glm.kernels")
+lazy from app.glm import kernels
 
 # The dozen arrays that a pass holds for this many rows stay in the processor's cache.
 CHUNK_ROWS = 16384

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset
@@ -14,15 +13,13 @@ from app.glm.aliasing import independent_columns, is_clearly_independent
 from app.glm.design import Design
 from app.glm.empty_cells import empty_cells
 from app.glm.evaluation import Evaluation, Optimum
-from app.glm.families import Distribution, library
+from app.glm.families import Distribution
 from app.glm.observations import Observations
 from app.glm.separation import separated_rows
 from app.glm.starting import starting_coefficients
 from app.glm.terms.term import Status, Term, spans_of
 from app.glm.working import working_rows
-
-# The solves are small, and BLAS threads would fight the pool that shares out the rows.
-threadpool_limits(1, "blas")
+lazy from app.glm import coded_glm
 
 _USUAL_ITERATIONS = 12
 _SETTLED_STEP = 1e-3
@@ -66,7 +63,7 @@ def estimate(
 
     def evaluate(free: Flags) -> Evaluation:
         weight = rows.weight if in_limit is None else np.where(in_limit, 0.0, rows.weight)
-        glm = library().CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
+        glm = coded_glm.CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
         return Evaluation(glm, first_guess[free])
 
     def identified() -> Flags:

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from app.data.columns import Floats
 from app.glm import newton
-
-if TYPE_CHECKING:
-    from app.glm.coded_glm import CodedGLM
+lazy from app.glm.coded_glm import CodedGLM
 
 
 class Evaluation:
     """One pass over the rows gives the means and the score. The deviance and information wait until asked for."""
 
-    def __init__(self, glm: "CodedGLM", params: Floats) -> None:
+    def __init__(self, glm: CodedGLM, params: Floats) -> None:
         self.glm = glm
         self.params = params
         self.is_convex = glm.distribution.is_convex
@@ -29,7 +27,7 @@ class Evaluation:
         self.pearson, self.magnitude = map(float, totals[-2:])
         self.dispersion = self.pearson / glm.design.rows
 
-    def moved(self, step: Floats) -> "Evaluation":
+    def moved(self, step: Floats) -> Evaluation:
         return Evaluation(self.glm, self.params + step)
 
     def release(self) -> None:

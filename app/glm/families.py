@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
 
 from app.data.columns import Floats
+lazy from app.glm import coded_glm
 
 FamilyName = Literal[
     "poisson",
@@ -22,11 +22,6 @@ FamilyName = Literal[
 ]
 LinkName = Literal["log", "identity", "logit", "reciprocal"]
 ResponseRange = Literal["positive", "non_negative", "proportion", "any"]
-
-
-def library() -> Any:
-    """The module that holds statsmodels. That takes a second to load, which a server's first page must not wait for."""
-    return import_module("app.glm.coded_glm")
 
 
 EFFECT_NAMES: dict[LinkName, str] = {
@@ -53,11 +48,11 @@ class Family:
 
 
 def _poisson(link: Any, _: float | None) -> Any:
-    return library().families.Poisson(link)
+    return coded_glm.families.Poisson(link)
 
 
 def _negative_binomial(link: Any, alpha: float | None) -> Any:
-    return library().families.NegativeBinomial(link, alpha) if alpha else library().families.Poisson(link)
+    return coded_glm.families.NegativeBinomial(link, alpha) if alpha else coded_glm.families.Poisson(link)
 
 
 _LOG: tuple[LinkName, ...] = ("log",)
@@ -73,7 +68,7 @@ FAMILIES: dict[FamilyName, Family] = {
     ),
     "gamma": Family(
         "Gamma",
-        lambda link, _: library().families.Gamma(link),
+        lambda link, _: coded_glm.families.Gamma(link),
         "positive",
         _FOR_AMOUNTS,
         ("log", "reciprocal"),
@@ -81,19 +76,19 @@ FAMILIES: dict[FamilyName, Family] = {
     ),
     "inverse_gaussian": Family(
         "Inverse Gaussian",
-        lambda link, _: library().families.InverseGaussian(link),
+        lambda link, _: coded_glm.families.InverseGaussian(link),
         "positive",
         _FOR_AMOUNTS,
         ("reciprocal",),
     ),
     # Least squares on the logarithm, so its fit has the identity link and its prices the log link.
-    "lognormal": Family("Lognormal", lambda *_: library().families.Gaussian(), "positive", _LOG, _LOG, "log"),
+    "lognormal": Family("Lognormal", lambda *_: coded_glm.families.Gaussian(), "positive", _LOG, _LOG, "log"),
     "tweedie": Family(
-        "Tweedie", lambda link, power: library().families.Tweedie(link, power), "non_negative", _LOG, _LOG
+        "Tweedie", lambda link, power: coded_glm.families.Tweedie(link, power), "non_negative", _LOG, _LOG
     ),
     "binomial": Family(
         "Binomial",
-        lambda link, _: library().families.Binomial(link),
+        lambda link, _: coded_glm.families.Binomial(link),
         "proportion",
         ("logit", "log", "identity"),
         ("logit", "log", "identity"),
@@ -102,7 +97,7 @@ FAMILIES: dict[FamilyName, Family] = {
     ),
     "gaussian": Family(
         "Gaussian",
-        lambda link, _: library().families.Gaussian(link),
+        lambda link, _: coded_glm.families.Gaussian(link),
         "any",
         ("identity", "log", "reciprocal"),
         ("identity",),
@@ -162,12 +157,12 @@ class Distribution:
 
     def rate_of(self, predictor: Any) -> Any:
         with np.errstate(over="ignore", divide="ignore"):
-            return library().LINKS[self.link]().inverse(predictor)
+            return coded_glm.LINKS[self.link]().inverse(predictor)
 
     def predictor_of(self, rate: Any) -> Any:
         with np.errstate(invalid="ignore", divide="ignore"):
-            return library().LINKS[self.link]()(rate)
+            return coded_glm.LINKS[self.link]()(rate)
 
     def build(self) -> Any:
         """A new object each time, since `Binomial` keeps state."""
-        return self.family.build(library().LINKS[self.link](), self.shape)
+        return self.family.build(coded_glm.LINKS[self.link](), self.shape)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import linalg
+lazy from scipy import linalg
 
 from app import footprints
 from app.admission import one_turn, reserve

@@ -10,12 +10,13 @@ from pydantic import ConfigDict, Field
 from app.data.columns import ColumnType, Floats, Positions
 from app.errors import unknown_name
 from app.frozen import Frozen
-from app.glm.families import Distribution, library
+from app.glm.families import Distribution
 from app.glm.observations import LeftOut
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTerm
 from app.glm.terms.term import Status, Term, spans_of
 from app.result import Notice
+lazy from app.glm import coded_glm
 
 
 class FitSummary(Frozen):
@@ -101,7 +102,7 @@ class FittedModel(Frozen):
         if contrasts is not None:
             estimates, covariance = contrasts @ estimates, contrasts @ covariance @ contrasts.T
         use_t = not self.distribution.family.fixed_dispersion
-        results = library().LikelihoodModelResults(None, estimates, covariance, use_t=use_t)
+        results = coded_glm.LikelihoodModelResults(None, estimates, covariance, use_t=use_t)
         results.df_resid = self.fit.df_residual
         lower, upper = results.conf_int().T
         return Inference(estimates, results.bse, lower, upper, results.pvalues)

@@ -5,7 +5,7 @@ from math import ceil, exp, log
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+lazy from scipy import optimize
 
 from app.data.columns import Floats
 from app.glm.families import Distribution
@@ -86,7 +86,7 @@ class _Saturated:
     constant: float
 
     @staticmethod
-    def of(observations: Observations, power: float) -> "_Saturated":
+    def of(observations: Observations, power: float) -> _Saturated:
         positive = np.flatnonzero(observations.rate > 0)
         log_rate = np.log(observations.rate[positive])
         log_scales = (power - 2) * log_rate - np.log(observations.weight[positive])

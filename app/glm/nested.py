@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from app.glm.estimation import estimate
 from app.glm.fit import start_from

@@ -7,7 +7,7 @@ shrinks the score quickly.
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import linalg
+lazy from scipy import linalg
 
 from app.data.columns import Floats
 from app.errors import FitFailed
@@ -35,7 +35,7 @@ class Point(Protocol):
     def factor(self, *, observed: bool) -> Any:
         """The Cholesky factor of the information, or None if that is not positive definite."""
 
-    def moved(self, step: Floats) -> "Point": ...
+    def moved(self, step: Floats) -> Point: ...
 
     def release(self) -> None:
         """Frees what it holds for each row, though a caller may still refer to it."""
@@ -51,7 +51,7 @@ class _Curvature:
         self._history: list[tuple[Floats, Floats]] = []
 
     @staticmethod
-    def at(point: Point) -> "_Curvature":
+    def at(point: Point) -> _Curvature:
         return _Curvature(point.factor(observed=True) or point.factor(observed=False))
 
     def learn(self, before: Point, after: Point) -> None:

@@ -82,13 +82,13 @@ class Observations:
     def rows(self) -> int:
         return self.data.rows
 
-    def has_estimate(self, weight: Floats, actual: Floats) -> Flags:
+    def has_estimate(self, weight: Floats | float, actual: Floats | float) -> Flags:
         """From their totals: the levels that have claims, or for a proportion both outcomes."""
         if self.response_range == "any":
-            return weight > 0
-        return (actual > 0) & (actual < weight * (1 - 1e-13) if self.response_range == "proportion" else True)
+            return np.greater(weight, 0)
+        return np.greater(actual, 0) & (actual < weight * (1 - 1e-13) if self.response_range == "proportion" else True)
 
-    def where(self, keep: Flags, what: Hashable | None = None) -> "Observations":
+    def where(self, keep: Flags, what: Hashable | None = None) -> Observations:
         """Some of the rows. `what` names the choice, so that work on them is cached."""
         if keep.all():
             return self
@@ -96,7 +96,7 @@ class Observations:
         offset = None if self.offset is None else self.offset[keep]
         return replace(self, data=self.data.where(keep, what and (self.key, what)), offset=offset, **arrays)
 
-    def detached(self, columns: Iterable[str]) -> "Observations":
+    def detached(self, columns: Iterable[str]) -> Observations:
         return replace(self, data=self.data.detached(columns))
 
     def totals_by_code(self, column: str) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from app.data.columns import Floats
 from app.glm.evaluation import Evaluation

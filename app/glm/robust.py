@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+lazy from scipy import linalg, sparse
 
 from app import progress
 from app.data.columns import Floats, Positions

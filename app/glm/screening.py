@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+lazy from scipy import linalg
 
 from app.data.columns import Floats
 from app.glm.aliasing import independent_columns

@@ -1,21 +1,17 @@
 """Rows with no claims that several terms together, or a slope, can price at zero at no cost to any other row."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-from scipy import linalg, optimize, sparse
+lazy from scipy import linalg, optimize, sparse
 
 from app.data.columns import Flags, Floats
 from app.glm.aliasing import independent_columns
-
-if TYPE_CHECKING:
-    from app.glm.coded_glm import CodedGLM
+lazy from app.glm.coded_glm import CodedGLM
 
 # Columns are on a scale near 1, so a smaller movement is rounding.
 _STILL = 1e-8
 
 
-def separated_rows(glm: "CodedGLM", mean: Floats | None) -> Flags | None:
+def separated_rows(glm: CodedGLM, mean: Floats | None) -> Flags | None:
     """Found from the design, since a solver that follows such rows towards zero can break down on the way.
 
     Under the logit, rows that are all events can likewise be priced at one. Nearly every row is then at one limit
@@ -52,7 +48,7 @@ def _unfelt_directions(gram: Floats, free: Flags) -> Floats:
     directions[np.arange(len(loose)), loose] = 1
     if independent.any():
         factor = linalg.cho_factor(gram[np.ix_(independent, independent)])
-        directions[:, independent] = -linalg.cho_solve(factor, gram[np.ix_(independent, loose)]).T
+        directions[:, independent] = -linalg.cho_solve(factor, gram[independent][:, loose]).T
     return np.asarray(directions / np.abs(directions).max(axis=1, keepdims=True))
 
 

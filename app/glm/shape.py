@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import exp, log
 
 import numpy as np
-from scipy import optimize
+lazy from scipy import optimize
 
 from app.data.columns import Floats
 from app.errors import FitFailed

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import ConfigDict
-from scipy import linalg
+lazy from scipy import linalg
 
 from app import progress
 from app.data.columns import Floats

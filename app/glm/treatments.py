@@ -1,7 +1,5 @@
 """The columns that could be terms, each with the treatment that suits it before any rate is seen."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from app.data.candidates import unfit_as_factors
@@ -17,7 +15,6 @@ from app.glm.terms.catalogue import AnyTermSpec
 from app.glm.terms.factor import FactorSpec
 from app.threads import in_parallel
 
-T = TypeVar("T", bound=Target)
 _MOST_NUMBERS_AS_LEVELS = 8
 _MOST_LEVELS = 30
 _LEAST_CLAIMS_PER_LEVEL = 20
@@ -94,7 +91,7 @@ def _are_calendar_years(data: Dataset, column: str) -> bool:
     return data.types[column] != "number" or bool(np.nanmin(data.coded(column).numbers()) >= 1900)
 
 
-def without_impossible_rows(target: T) -> T:
+def without_impossible_rows[T: Target](target: T) -> T:
     """For choosing terms only. The fit itself refuses such rows, so that the user decides about them."""
     must_be_signed = FAMILIES[target.family].response_range in ("positive", "non_negative")
     columns = filter(None, (must_be_signed and target.response, target.exposure))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
-from scipy import optimize
+lazy from scipy import optimize
 
 from app.data.columns import MISSING, Flags, Floats
 from app.errors import InvalidInput, invalid_fields, listed, unknown_name
@@ -231,7 +231,10 @@ class Balance(_Adjustment):
                 raise InvalidInput(
                     "The book has no losses to balance to.", "Check its columns on the overview.", field="to"
                 )
-            scale, aim = actual * (1 + self.change) / modelled, f"the book's actual {subject.book.columns.losses_name}"
+            scale, aim = (
+                float(actual * (1 + self.change) / modelled),
+                f"the book's actual {subject.book.columns.losses_name}",
+            )
         else:
             pair = Rerating(subject, subject.required_current())
             scale, aim = pair.scale_for(pair.before.sum() * (1 + self.change), limits), "the current premium"

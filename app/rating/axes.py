@@ -30,7 +30,7 @@ def common_axis(
     exposure: Floats,
     effects_at: Callable[[Floats], Floats],
     cuts: Sequence[float] | None,
-) -> tuple[Factor | Bands, "pd.Series[Any]"]:
+) -> tuple[Factor | Bands, pd.Series[Any]]:
     """The axis, and a value of the column that stands for each of its levels.
 
     `effects_at` gives the curves' joint log effects at some numbers, one row for each way that they combine.
@@ -52,7 +52,7 @@ def common_axis(
     return axis.model_copy(update={"base": base, "weights": weights.tolist()}), examples
 
 
-def _levels(terms: Sequence[Term], book: Dataset) -> tuple[Factor, "pd.Series[Any]"]:
+def _levels(terms: Sequence[Term], book: Dataset) -> tuple[Factor, pd.Series[Any]]:
     """Values share a level only if every model treats them alike."""
     column, factors = terms[0].columns[0], [term for term in terms if isinstance(term, Factor)]
     column_type = book.types[column]
@@ -87,7 +87,7 @@ def _levels(terms: Sequence[Term], book: Dataset) -> tuple[Factor, "pd.Series[An
 
 def _bands(
     terms: Sequence[Term], data: Dataset, effects_at: Callable[[Floats], Floats], given: Sequence[float] | None
-) -> tuple[Bands, "pd.Series[Any]"]:
+) -> tuple[Bands, pd.Series[Any]]:
     column, ranged = terms[0].columns[0], [term for term in terms if isinstance(term, Bands | Curve)]
     low, high = min(term.low for term in ranged), max(term.high for term in ranged)
     numbers = data.coded(column).numbers()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+lazy from scipy import optimize
 
 from app.data.columns import Flags, Floats
 from app.data.dataset import Dataset

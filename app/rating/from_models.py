@@ -165,7 +165,7 @@ def _parts(term: Term) -> list[Term]:
     return [term.by, term.other] if isinstance(term, Interaction) else [term]
 
 
-def _every_combination(examples: Mapping[str, "pd.Series[Any]"]) -> pd.DataFrame:
+def _every_combination(examples: Mapping[str, pd.Series[Any]]) -> pd.DataFrame:
     shape = [len(values) for values in examples.values()]
     if np.prod(shape) > _MOST_CELLS:
         raise InvalidInput(

@@ -12,7 +12,7 @@ class ChangeLimits(Frozen):
     floor: float | None = Field(default=None, ge=-1, le=0, description="The largest fall, such as -0.1.")
 
     @property
-    def limits(self) -> "ChangeLimits":
+    def limits(self) -> ChangeLimits:
         """These two alone, of a request that has other fields."""
         return ChangeLimits(cap=self.cap, floor=self.floor)
 

@@ -23,7 +23,7 @@ class PlanOnBook:
     plan: RatingPlan
     known_book: Book | None
     """None if it has none, or the dataset has been deleted."""
-    current: "PlanOnBook | None" = None
+    current: PlanOnBook | None = None
     """On the same book."""
 
     @property
@@ -67,7 +67,7 @@ class PlanOnBook:
         """Over the rows that have a rate."""
         return float(np.nansum(rates * self.book.exposure, where=True if rows is None else rows))
 
-    def required_current(self) -> "PlanOnBook":
+    def required_current(self) -> PlanOnBook:
         if self.current is None:
             raise InvalidInput(
                 "This plan has no current plan to go by.", "Choose one on the overview.", field="current"

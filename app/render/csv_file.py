@@ -37,7 +37,7 @@ def frame_as_csv(frame: pd.DataFrame) -> Iterator[bytes]:
         yield from in_parallel(written, starts[first : first + CORES])
 
 
-def _for_csv(column: "pd.Series[Any]") -> pa.Array:
+def _for_csv(column: pd.Series[Any]) -> pa.Array:
     is_mixed = column.dtype == object
     values = pa.array(column.astype("str") if is_mixed else column, from_pandas=True)
     if pa.types.is_dictionary(values.type):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
-import xlsxwriter
+lazy import xlsxwriter
 
 from app.result import Style, Table
 

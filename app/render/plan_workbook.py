@@ -5,7 +5,7 @@ from datetime import date
 from io import BytesIO
 from typing import Any
 
-from xlsxwriter.utility import quote_sheetname, xl_range_abs
+lazy from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from app.analyses.plan.selections import selections
 from app.data.columns import MISSING, ColumnType, label_of, natural_order

@@ -4,6 +4,7 @@ from base64 import b64encode
 from functools import cache
 
 from markupsafe import Markup
+lazy from plotly.offline import get_plotlyjs
 
 from app import resources
 from app.render.html import templates
@@ -17,8 +18,6 @@ def report_as_html(report: object) -> str:
 
 @cache
 def _assets() -> dict[str, str]:
-    from plotly.offline import get_plotlyjs
-
     def read(name: str) -> str:
         return (resources.STATIC / name).read_text(encoding="utf-8")
 

@@ -3,7 +3,11 @@
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+lazy from scipy import sparse
+lazy from scipy.cluster import hierarchy
+lazy from scipy.spatial import Delaunay, KDTree
+lazy from sklearn.cluster import AgglomerativeClustering, KMeans
+lazy from threadpoolctl import threadpool_limits
 
 from app.data.columns import Floats, Positions
 
@@ -15,20 +19,16 @@ _STARTS = 10
 
 def k_means(points: Floats, weights: Floats, count: int) -> Positions:
     """The best of several starts, which are the same every time."""
-    from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
-
+    # Made first, since a limit reaches only the libraries that are loaded.
+    clustering = KMeans(count, n_init=_STARTS, random_state=0)
     # Threads add in no fixed order, which could move a level between the preview and the saved zones.
     with threadpool_limits(1, "openmp"):
-        found = KMeans(count, n_init=_STARTS, random_state=0).fit_predict(points, sample_weight=weights)
+        found = clustering.fit_predict(points, sample_weight=weights)
     return np.unique(found, return_inverse=True)[1]
 
 
 def tree_of(points: Floats, linkage: Linkage, places: Floats | None = None) -> Floats:
     """SciPy's linkage matrix. With `places`, only groups that touch on the map can merge."""
-    from scipy.cluster import hierarchy
-    from sklearn.cluster import AgglomerativeClustering
-
     if places is None:
         return np.asarray(hierarchy.linkage(points, linkage))
     found = AgglomerativeClustering(
@@ -52,8 +52,6 @@ def cut(tree: Floats, count: int) -> Positions:
 
 def adjacency(places: Floats) -> sparse.csr_array:
     """Two places touch if the areas nearest to each share a border."""
-    from scipy.spatial import Delaunay
-
     # Joggling keeps places that coincide, or that lie on one line.
     starts, others = Delaunay(places - places.mean(axis=0), qhull_options="QJ").vertex_neighbor_vertices
     return sparse.csr_array((np.ones(len(others)), others, starts), shape=(len(places), len(places)))
@@ -65,6 +63,4 @@ def centres_of(points: Floats, weights: Floats, groups: Positions) -> Floats:
 
 
 def nearest(known: Floats, wanted: Floats) -> Positions:
-    from scipy.spatial import KDTree
-
     return np.asarray(KDTree(known).query(wanted)[1], dtype=np.intp)

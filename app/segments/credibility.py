@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+lazy from scipy import sparse
+lazy from scipy.spatial import KDTree
 
 from app.data.columns import Floats
 from app.progress import tracked
@@ -58,8 +59,6 @@ def _nearness(places: Floats | None, count: int, size: int) -> sparse.csr_array:
     """Weights that fall from 1 at the level itself, which is left out, toward 0 past its furthest neighbour."""
     if places is None or not count:
         return sparse.csr_array((size, size))
-    from scipy.spatial import KDTree
-
     placed = np.flatnonzero(np.isfinite(places).all(axis=1))
     distance, nearest = KDTree(places[placed]).query(places[placed], count + 1)
     rows, columns = np.repeat(placed, count + 1), placed[nearest].ravel()

@@ -30,7 +30,7 @@ class Levels:
     level_of_code: Positions
 
     @staticmethod
-    def of(dataset: Dataset, column: str) -> "Levels":
+    def of(dataset: Dataset, column: str) -> Levels:
         coded = dataset.coded(column)
         present = np.flatnonzero(np.bincount(coded.codes, minlength=coded.size))
         level_of_code = np.full(coded.size, -1)

@@ -1,6 +1,6 @@
 """Running an analysis from a catalogue."""
 
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from app import footprints, memory
 from app.admission import one_turn, reserve
@@ -25,9 +25,6 @@ class Subject(Protocol):
         """The values that an option can take, with their labels."""
 
 
-S = TypeVar("S", bound=Subject)
-
-
 def footprint_of(subject: object) -> int:
     match subject:
         case ModelOnData(model=model, dataset=dataset):
@@ -40,7 +37,7 @@ def footprint_of(subject: object) -> int:
 
 
 @one_turn()
-def analyse(subject: S, analysis: Analysis[S], options: Frozen) -> Result:
+def analyse[S: Subject](subject: S, analysis: Analysis[S], options: Frozen) -> Result:
     if not analysis.applies(subject):
         raise InvalidInput(f"'{analysis.title}' does not apply here.", analysis.needs)
     owner, state = subject.cache_key or ("", None)

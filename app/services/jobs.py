@@ -19,7 +19,7 @@ KEPT_SECONDS = 3600
 
 
 class Job:
-    def __init__(self, describe: "Callable[[Job], str] | None" = None) -> None:
+    def __init__(self, describe: Callable[[Job], str] | None = None) -> None:
         self.id = new_id()
         self.describe = describe
         """For a recorded job: what is kept of it when it ends."""

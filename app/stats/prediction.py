@@ -24,7 +24,7 @@ class Prediction:
     """Per unit of exposure, offsets included. NaN where a row cannot be rated."""
     remarks: list[Remark]
 
-    def with_remarks(self, remarks: Iterable[Remark]) -> "Prediction":
+    def with_remarks(self, remarks: Iterable[Remark]) -> Prediction:
         """These come first, and their errors take the rate away."""
         added = [remark for remark in remarks if len(remark.rows)]
         rate = self.rate.copy() if added else self.rate

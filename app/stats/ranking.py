@@ -18,7 +18,7 @@ class Ranking:
     """The running share of exposure, from 0 to 1, at the edge of each pool."""
 
     @staticmethod
-    def by(score: Floats, exposure: Floats) -> "Ranking":
+    def by(score: Floats, exposure: Floats) -> Ranking:
         # Scores that differ only in their last bits are the same score, summed in another order.
         # They are pooled by their gaps, since any rounding has edges that would part some of them.
         distinct, place_of_row = np.unique(score, return_inverse=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincinv
+lazy from scipy.special import gammaincinv
 
 from app.data.columns import Floats
 from app.stats.totals import Grouping

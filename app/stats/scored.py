@@ -21,5 +21,5 @@ class Scored:
     def gini(self) -> float:
         return Ranking.by(self.rate, self.exposure).gini(self.actual)
 
-    def where(self, keep: Flags) -> "Scored":
+    def where(self, keep: Flags) -> Scored:
         return self if keep.all() else Scored(self.actual[keep], self.rate[keep], self.exposure[keep])

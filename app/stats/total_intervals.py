@@ -1,7 +1,7 @@
 """95% limits for the true mean of observed totals, given the mean and variance that a model expects of each."""
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from app.data.columns import Floats
 

@@ -1,17 +1,11 @@
 """Sums by level."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from app.data.columns import Codes, Floats, Positions
-from app.deferred import Deferred
-
-if TYPE_CHECKING:
-    from app.stats import kernels
-else:
-    kernels = Deferred("app.stats.kernels")
+lazy from app.stats import kernels
 
 
 @dataclass(frozen=True)

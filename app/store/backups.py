@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import zlib
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_ZSTANDARD, BadZipFile, ZipFile
 
 from pydantic import Field
 from sqlalchemy import Connection, Engine, inspect, select
@@ -51,7 +51,7 @@ def back_up(settings: Settings, archive: Path) -> Manifest:
         # It holds policy data and password hashes.
         draft.touch(0o600)
         for _ in range(_ATTEMPTS):
-            with durable(draft) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as target:
+            with durable(draft) as file, ZipFile(file, "w", ZIP_ZSTANDARD, compresslevel=1) as target:
                 manifest = _write(engine, folder, target)
             if manifest:
                 draft.rename(archive)
@@ -117,8 +117,7 @@ def _copy_files(dataset: DatasetFolder, target: ZipFile) -> list[str]:
     try:
         files = dataset.files()
         for file in files:
-            # A table is codes and floats, which take ten times as long to pack as to copy, and shrink little.
-            target.write(file, f"datasets/{dataset.path.name}/{file.name}", ZIP_STORED if file.name == TABLE else None)
+            target.write(file, f"datasets/{dataset.path.name}/{file.name}")
     except FileNotFoundError:
         return []
     return [file.name for file in files]
@@ -176,6 +175,6 @@ def _refusing_damage(archive: Path) -> Iterator[None]:
     """Each member's checksum is tested as it is read."""
     try:
         yield
-    except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (BadZipFile, ZstdError, EOFError, KeyError, TypeError, ValueError, RuntimeError) as error:
         cause = f"{archive} is damaged, or is not a Ratecraft backup."
         raise InvalidInput(cause, "Use another copy. Nothing has been restored.") from error

@@ -57,5 +57,5 @@ class DataFolder:
             if label["format_version"] > FORMAT_VERSION:
                 raise from_newer_release("workspace")
             return str(label["database"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InvalidInput(f"{self.label} is damaged.", "Restore the workspace from a backup.") from None

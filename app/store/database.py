@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from alembic import command
 from alembic.config import Config
@@ -18,7 +18,6 @@ from app import __version__
 from app.errors import InvalidInput, NotFound
 from app.store.schema import Base
 
-Row = TypeVar("Row", bound=Base)
 Sessions = sessionmaker[Session]
 
 
@@ -99,7 +98,7 @@ def take_turn(connection: Connection, subject: str) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(subject))))
 
 
-def require(session: Session, table: type[Row], id: str, noun: str) -> Row:
+def require[Row: Base](session: Session, table: type[Row], id: str, noun: str) -> Row:
     if (row := session.get(table, id)) is None:
         raise missing(noun, id)
     return row
@@ -115,7 +114,7 @@ def _postgresql(text: str) -> URL:
     # The URL holds a password, so no message repeats it.
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         remedy = "Write it as postgresql://user:password@host/database, or leave it unset for SQLite."

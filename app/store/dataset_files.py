@@ -90,12 +90,12 @@ class DatasetFolder:
         for path in (self.path, *self.path.parents[:2]):
             save_listing(path)
 
-    def copy_from(self, other: "DatasetFolder") -> None:
+    def copy_from(self, other: DatasetFolder) -> None:
         for file in other.files():
             with file.open("rb") as source, durable(self.path / file.name) as target:
                 shutil.copyfileobj(source, target, 1 << 20)
 
-    def read_column(self, position: int) -> "pd.Series[Any]":
+    def read_column(self, position: int) -> pd.Series[Any]:
         return table_file.read_column(self._table, position)
 
     def read_head(self, rows: int) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import JSON, Connection, DateTime, LargeBinary, MetaData, Table, Text, cast, column, func, select, table
@@ -36,7 +36,7 @@ def copy_in(connection: Connection, target: Table, lines: Iterable[bytes]) -> No
     rows = ({each.name: _value(each.type, row[each.name]) for each in target.c} for row in map(json.loads, lines))
     connection.execute(target.delete())
     insert = table(target.name, *columns).insert()
-    while batch := list(islice(rows, _BATCH)):
+    for batch in batched(rows, _BATCH, strict=False):
         connection.execute(insert, batch)
     if connection.dialect.name == "postgresql" and (counter := target.autoincrement_column) is not None:
         sequence = func.pg_get_serial_sequence(target.name, counter.name)

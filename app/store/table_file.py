@@ -26,7 +26,7 @@ def write_batches(target: BinaryIO, frame: pd.DataFrame) -> Iterator[None]:
             yield
 
 
-def read_column(path: Path, position: int) -> "pd.Series[Any]":
+def read_column(path: Path, position: int) -> pd.Series[Any]:
     """Perhaps compact."""
     with _opened(path, included_fields=[position]) as file:
         column: pd.Series[Any] = file.read_all().column(0).to_pandas()

@@ -19,7 +19,7 @@ class History:
     """NaN in a gap, and where a period is left out."""
 
     @staticmethod
-    def of(series: Series, settings: TrendSettings) -> "History":
+    def of(series: Series, settings: TrendSettings) -> History:
         labels, excluded = series.labels, series.incomplete if settings.exclude is None else settings.exclude
         for label in excluded:
             if label not in labels:
@@ -28,12 +28,12 @@ class History:
         whole.require(1, "A trend")
         return whole.between(0, len(labels)).latest(settings.last)
 
-    def between(self, start: int, stop: int) -> "History":
+    def between(self, start: int, stop: int) -> History:
         """Without unknown periods at either end."""
         known = start + np.flatnonzero(self.known[start:stop])
         return replace(self, start=self.start + int(known[0]), rates=self.rates[known[0] : known[-1] + 1])
 
-    def latest(self, periods: int | None) -> "History":
+    def latest(self, periods: int | None) -> History:
         return self.between(max(0, len(self.rates) - periods), len(self.rates)) if periods else self
 
     @property
@@ -101,7 +101,7 @@ class History:
         contrasts = [seasons[:, 1:] - seasons[:, :1]] * seasonal
         return np.column_stack([np.ones(len(places)), places / self.per_year, *contrasts])
 
-    def without_seasons(self) -> "History":
+    def without_seasons(self) -> History:
         design = self.design(seasonal=True)
         effects = np.linalg.lstsq(design[self.known], self.logs[self.known])[0]
         return replace(self, rates=self.rates / np.exp(design[:, 2:] @ effects[2:]))

@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from statsmodels.regression.linear_model import WLS
+lazy from statsmodels.tsa.arima.model import ARIMA
+lazy from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from app import progress
 from app.data.columns import Floats
@@ -66,8 +69,6 @@ def fit(history: History, settings: TrendSettings) -> Fit:
 
 
 def _line(history: History, settings: TrendSettings, ahead: int) -> Fit:
-    from statsmodels.regression.linear_model import WLS
-
     name, is_log, seasonal = METHODS[settings.method], settings.method == "exponential", bool(settings.seasonal)
     if seasonal:
         history.require_seasons(history.per_year + 4, f"{name} with seasons")
@@ -96,8 +97,6 @@ def _line(history: History, settings: TrendSettings, ahead: int) -> Fit:
 
 
 def _smoothing(history: History, settings: TrendSettings, ahead: int) -> Fit:
-    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-
     name, has_seasons = METHODS[settings.method], settings.method == "holt_winters"
     if has_seasons:
         history.require_seasons(max(3 * history.per_year, 16), name)
@@ -128,8 +127,6 @@ def _needed_for(history: History, order: Order, seasonal_order: Order) -> int:
 
 
 def _arima(history: History, order: Order, seasonal_order: Order, ahead: int, *, drifts: bool = True) -> Fit:
-    from statsmodels.tsa.arima.model import ARIMA
-
     name = "ARIMA({},{},{})".format(*order) + "({},{},{})".format(*seasonal_order) * any(seasonal_order)
     needed, per_year = _needed_for(history, order, seasonal_order), history.per_year
     if any(seasonal_order):
@@ -184,8 +181,6 @@ def _from_logs(
 
 def _search(history: History, settings: TrendSettings) -> tuple[Order, Order]:
     """AIC cannot compare differences, so a test sets those. Then p and q are chosen, and then the seasonal ones."""
-    from statsmodels.tsa.arima.model import ARIMA
-
     per_year = history.per_year
     seasonal_order = settings.seasonal_order or ((0, 1, 1) if settings.seasonal else _NO_ORDER)
     needed = max(_needed_for(history, (0, 1, 0), seasonal_order), seasonal_order[1] * per_year + FEWEST_TO_TEST)

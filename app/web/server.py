@@ -11,7 +11,6 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from app import __version__
-from app.glm.families import library
 from app.services.workspace import Workspace
 from app.settings import Settings
 from app.store.faults import STORAGE_ERRORS
@@ -58,8 +57,8 @@ def create_app(settings: Settings) -> FastAPI:
 
 def _warm_up() -> None:
     """What the first fit and the first chart would otherwise wait for."""
-    library()
-    import_module("app.stats.kernels")
+    for module in ("app.glm.coded_glm", "app.stats.kernels"):
+        import_module(module)
     assets.compressed("plotly.min.js")
 
 

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.running import peak_gigabytes, running_server
+from benchmarks.measuring import peak_gigabytes
+from benchmarks.running import running_server
 from tests.policies import FREQUENCY, policies
 
 ROW = {"area": "South", "age": 25, "value": 12_000}

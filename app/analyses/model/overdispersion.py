@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.model.subject import ModelOnData

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from app.glm.treatments import unfit_columns
 from app.result import Notice
 from app.stats.scored import Scored
 
-T = TypeVar("T")
 ROWS_OPTION = chosen_from("rows", "Rows", "Which part of the split. Validation rows where there are any.")
 
 
@@ -51,7 +49,7 @@ class ModelOnData:
     def cache_key(self) -> tuple[str, object] | None:
         return (self.id, self.test_is_open) if self.id else None
 
-    def remember(self, what: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, what: Hashable, compute: Callable[[], T]) -> T:
         return (
             memory.remember(self.id, what, compute) if self.id else self.dataset.remember((self._token, what), compute)
         )

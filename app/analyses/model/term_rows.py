@@ -28,7 +28,7 @@ class TermRows:
     curves: Rows = field(default_factory=list)
     detail: Rows = field(default_factory=list)
 
-    def extend(self, other: "TermRows") -> None:
+    def extend(self, other: TermRows) -> None:
         self.levels += other.levels
         self.curves += other.curves
         self.detail += other.detail

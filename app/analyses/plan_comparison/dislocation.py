@@ -45,8 +45,8 @@ def histogram(title: str, change: Floats, premium: Floats) -> Table:
     outward = np.searchsorted(edges, np.abs(change))
     band = len(edges) + np.where(change < 0, -outward, outward)
     ups, downs = ([f"{sign * bool(edge)}{100 * edge:g}%" for edge in edges] for sign in "+−")
-    falls = [*map("{1} to {0}".format, downs, downs[1:]), f"Below {downs[-1]}"][::-1]
-    labels = np.array([*falls, "No change", *map("{} to {}".format, ups, ups[1:]), f"Above {ups[-1]}"])
+    falls = [*map("{1} to {0}".format, downs, downs[1:], strict=False), f"Below {downs[-1]}"][::-1]
+    labels = np.array([*falls, "No change", *map("{} to {}".format, ups, ups[1:], strict=False), f"Above {ups[-1]}"])
     policies, premiums = (np.bincount(band, weights, len(labels)) for weights in (None, premium))
     places = np.arange(len(labels))
     shown = (places >= band.min()) & (places <= band.max()) & ((labels != "No change") | (policies > 0))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import exprel
+lazy from scipy.special import exprel
 
 from app.analyses.plan_comparison.subject import ComparedPlans
 from app.data.columns import Floats, Positions

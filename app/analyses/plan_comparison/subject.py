@@ -3,15 +3,12 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from app import memory
 from app.rating.book import Book
 from app.rating.limits import ChangeLimits
 from app.rating.on_book import PlanOnBook
 from app.rating.rerating import Rerating
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class ComparedPlans:
     def rerating(self) -> Rerating:
         return Rerating(self.proposed, self.others[0])
 
-    def remember(self, what: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, what: Hashable, compute: Callable[[], T]) -> T:
         plans = tuple((plan.id, plan.revision, plan.name) for plan in self.plans)
         doubts = tuple(self.not_held_out.items())
         state = (plans, self.book.columns, self.dataset_name, self.policy_id, doubts, self.sealed_in)

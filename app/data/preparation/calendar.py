@@ -27,7 +27,7 @@ def days_of(data: Dataset, column: str | None, field: str) -> Floats:
     return _numbers(data.series(column).to_numpy().astype("M8[D]"))
 
 
-def dates_of(days: Floats) -> "pd.Series[Any]":
+def dates_of(days: Floats) -> pd.Series[Any]:
     return pd.Series(days.astype("M8[D]").astype("M8[us]"))
 
 

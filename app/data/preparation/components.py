@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
+lazy from sklearn.decomposition import PCA
 
 from app.data.candidates import unfit_as_factors
 from app.data.column_names import PERIOD, POSTCODE
@@ -42,8 +43,6 @@ def likely_columns(data: Dataset, roles: Roles) -> list[str]:
 
 def principal_components(data: Dataset, roles: Roles, columns: Sequence[str]) -> Analysed:
     """From the training rows that have every column."""
-    from sklearn.decomposition import PCA
-
     if not 2 <= len(set(columns)) == len(columns) <= MOST_COLUMNS:
         cause = f"Components need from 2 to {MOST_COLUMNS} different numeric columns."
         raise InvalidInput(cause, "Name them between semicolons.", field="columns")

@@ -208,7 +208,7 @@ class JoinClaims(Step):
         return replace(stage.with_roles(claim_count=self.count_name, claim_amount=self.amount_name), claims=single)
 
 
-def _by_policy_row(stage: Stage, row: Positions, values: Floats) -> "pd.Series[Any]":
+def _by_policy_row(stage: Stage, row: Positions, values: Floats) -> pd.Series[Any]:
     return pd.Series(np.bincount(row + 1, values, len(stage.frame) + 1)[1:].round(8))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from app.data.columns import Positions, label_of, level_key, type_of
 
 
-def key_codes(pairs: Sequence[tuple["pd.Series[Any]", "pd.Series[Any]"]]) -> tuple[Positions, Positions]:
+def key_codes(pairs: Sequence[tuple[pd.Series[Any], pd.Series[Any]]]) -> tuple[Positions, Positions]:
     """A code for each row of both tables, equal where every key matches, and -1 where a key is missing."""
     columns = [_shared_codes(left, right) for left, right in pairs]
     codes = np.where(np.min(columns, axis=0) < 0, -1, joint_codes(columns))
@@ -33,7 +33,7 @@ def first_rows(codes: Positions, size: int) -> Positions:
     return np.where(first == len(codes), -1, first)
 
 
-def _shared_codes(left: "pd.Series[Any]", right: "pd.Series[Any]") -> Positions:
+def _shared_codes(left: pd.Series[Any], right: pd.Series[Any]) -> Positions:
     types = {type_of(left), type_of(right)}
     if types in ({"number"}, {"date"}):
         return np.asarray(pd.concat([left, right]).factorize()[0])
@@ -44,7 +44,7 @@ def _shared_codes(left: "pd.Series[Any]", right: "pd.Series[Any]") -> Positions:
     return np.concatenate([np.append(side, -1)[codes] for side, codes in sides])
 
 
-def _as_numbers(values: "pd.Series[Any]") -> "pd.Series[Any]":
+def _as_numbers(values: pd.Series[Any]) -> pd.Series[Any]:
     """The text 00123 matches the number 123, which has lost its zeros. 1E3 is a code, and does not match 1000."""
     if type_of(values) == "text":
         text = values.astype("str").str.strip()
@@ -53,7 +53,7 @@ def _as_numbers(values: "pd.Series[Any]") -> "pd.Series[Any]":
     return values.where(values.abs() < 2**53)
 
 
-def _as_levels(values: "pd.Series[Any]") -> "pd.Series[Any]":
+def _as_levels(values: pd.Series[Any]) -> pd.Series[Any]:
     text = (values if type_of(values) == "text" else values.map(label_of)).astype("str").str.strip()
     text = text.str.lower() if text.str.isascii().all() else text.str.casefold()
     return text.where(text != "")

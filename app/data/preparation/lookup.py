@@ -24,11 +24,11 @@ class CopiedColumn(Frozen):
     values: tuple[float | str | None, ...]
 
     @staticmethod
-    def of(column: "pd.Series[Any]") -> "CopiedColumn":
+    def of(column: pd.Series[Any]) -> CopiedColumn:
         plain = column.astype("str") if type_of(column) == "date" else column
         return CopiedColumn(type=type_of(column), values=tuple(plain.astype(object).where(column.notna(), None)))
 
-    def series(self) -> "pd.Series[Any]":
+    def series(self) -> pd.Series[Any]:
         return pd.Series(self.values, dtype=_DTYPES[self.type])
 
     @model_validator(mode="after")

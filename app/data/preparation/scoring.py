@@ -31,7 +31,7 @@ class ScoringSteps(Frozen):
     """Of the columns that the steps read."""
 
     @staticmethod
-    def behind(columns: Collection[str], steps: Sequence[AnyStep], types: dict[str, ColumnType]) -> "ScoringSteps":
+    def behind(columns: Collection[str], steps: Sequence[AnyStep], types: dict[str, ColumnType]) -> ScoringSteps:
         wanted, kept = set(columns), []
         for step in reversed(steps):
             if wanted & set(made := step.makes_for_scoring()):

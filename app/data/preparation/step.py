@@ -28,7 +28,7 @@ class JoinedClaims:
     row: Positions
     amount: Floats
 
-    def moved(self, new_row: Positions) -> "JoinedClaims":
+    def moved(self, new_row: Positions) -> JoinedClaims:
         """Without those whose row is now -1."""
         row = new_row[self.row]
         return JoinedClaims(row[row >= 0], self.amount[row >= 0])
@@ -55,7 +55,7 @@ class Stage:
         """The rows whose outcomes a report may show."""
         return (self.frame[self.split] != "test").to_numpy() if self.split else np.ones(len(self.frame), bool)
 
-    def with_columns(self, columns: NewColumns, field: str = "name") -> "Stage":
+    def with_columns(self, columns: NewColumns, field: str = "name") -> Stage:
         """A step never overwrites a column, so a name means the same in every later step and in scoring."""
         taken = set(map(level_key, self.frame.columns))
         for name in columns:
@@ -65,10 +65,10 @@ class Stage:
         added = pd.DataFrame({name: column.array for name, column in columns.items()}, index=self.frame.index)
         return replace(self, frame=pd.concat([self.frame, added], axis=1))
 
-    def with_roles(self, **columns: str | None) -> "Stage":
+    def with_roles(self, **columns: str | None) -> Stage:
         return replace(self, roles=self.roles.replace(**columns))
 
-    def keeping(self, positions: Positions) -> "Stage":
+    def keeping(self, positions: Positions) -> Stage:
         """Some of the rows, each at most once."""
         new_row = np.full(len(self.frame), -1)
         new_row[positions] = np.arange(len(positions))
@@ -85,7 +85,7 @@ class Outcome:
     stage: Stage
     report: Result
     """What the step did, led by a sentence. It is shown as the preview, and kept with the new dataset."""
-    settled: "Step | None" = None
+    settled: Step | None = None
     """The step to record, if it has filled in defaults or copied in a table that it needs to run again."""
 
 

@@ -1,7 +1,7 @@
 """A column of written cells, held so that each distinct spelling is looked at once."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.data.columns import Codes, Flags, Positions
-
-Value = TypeVar("Value", bound=np.generic)
 
 # Written cells that were coded as they were parsed, which is quicker for a column that repeats itself.
 CODED_CELLS = pa.dictionary(pa.int32(), pa.string())
@@ -30,7 +28,7 @@ class Cells:
     """Each row's position in `values`; None where there is a value for each row."""
 
     @staticmethod
-    def of(column: pa.ChunkedArray) -> "Cells":
+    def of(column: pa.ChunkedArray) -> Cells:
         if pa.types.is_dictionary(column.type):
             written, codes = _under_one_dictionary(column)
         elif len(column) < 2 or _nearly_all_distinct(column):
@@ -40,7 +38,7 @@ class Cells:
             written, codes = coded.dictionary, coded.indices.to_numpy().view(np.uint32)
         return Cells(written, trimmed(written), codes)
 
-    def by_row(self, by_value: NDArray[Value]) -> NDArray[Value]:
+    def by_row[Value: np.generic](self, by_value: NDArray[Value]) -> NDArray[Value]:
         if self.codes is None:
             return by_value
         if len(self.codes) < _SAMPLE:

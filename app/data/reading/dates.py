@@ -58,7 +58,7 @@ class Dates:
     filled: Flags
 
     @staticmethod
-    def of(cells: Cells, given: DateOrder | None) -> "Dates | None":
+    def of(cells: Cells, given: DateOrder | None) -> Dates | None:
         """None if nothing is shaped like a date."""
         shaped = matching(cells.values, _ANY_SHAPE)
         if not shaped.any():

@@ -83,7 +83,7 @@ def _regular_columns(path: Path, encoding: str, layout: Layout) -> list[pa.Chunk
                 name for name in names[: len(layout.names)] if start and len(start[name].unique()) < len(start) / 3
             ]
             table = read(file.get_stream(0, file.size()), dict.fromkeys(repeating, CODED_CELLS), csv.read_csv)
-    except (pa.ArrowInvalid, UnicodeError):
+    except pa.ArrowInvalid, UnicodeError:
         return None
     columns: list[pa.ChunkedArray] = table.columns
     spare = columns[len(layout.names) :]

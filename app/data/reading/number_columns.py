@@ -33,7 +33,7 @@ class Numbers:
     plain: bool
 
     @staticmethod
-    def of(cells: Cells, given: DecimalMark | None) -> "Numbers":
+    def of(cells: Cells, given: DecimalMark | None) -> Numbers:
         mark = given or "."
         none = np.zeros(len(cells.values), bool)
         values = plain_numbers(cells.values, mark)

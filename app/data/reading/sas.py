@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pyreadstat
 
 from app.data.columns import Floats
 from app.data.reading.grid import Grid
@@ -48,8 +49,6 @@ def sas_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
 
 
 def _read(path: Path, options: ReadOptions, *, metadataonly: bool = False) -> tuple[Any, Any]:
-    import pyreadstat
-
     try:
         return pyreadstat.read_sas7bdat(
             path, metadataonly=metadataonly, encoding=options.encoding, disable_datetime_conversion=True

@@ -11,7 +11,7 @@ from app.glm.aliasing import independent_columns
 from app.glm.empty_cells import empty_cells
 from app.glm.estimation import Estimate, design_of, estimate, held_coefficients, priced, tolerance_for
 from app.glm.evaluation import Evaluation, Optimum
-from app.glm.families import Distribution, library
+from app.glm.families import Distribution
 from app.glm.observations import Observations
 from app.glm.penalties.layout import is_shrunk, is_stepped, layout_of
 from app.glm.penalties.quadratic import Costs, Curvature, penalised_minimum
@@ -20,6 +20,7 @@ from app.glm.terms.levels import LevelTerm
 from app.glm.terms.term import Term, spans_of
 from app.glm.working import working_rows
 from app.progress import report
+lazy from app.glm import coded_glm
 
 _MOST_ITERATIONS = 200
 _QUICK_ENOUGH = 0.05
@@ -51,7 +52,7 @@ class PenalisedFit:
         self._in_limit, self._unused = self._set_aside(distribution, has_penalty)
         weight = rows.weight if self._in_limit is None else np.where(self._in_limit, 0.0, rows.weight)
         free = self._statuses == "estimated"
-        self._glm = library().CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
+        self._glm = coded_glm.CodedGLM(rows.response, design, distribution, weight, rows.offset, held, free)
         self._total_weight = float(observations.weight.sum())
         self._layout = layout_of(observations, terms, free, has_penalty, None)
         self._order = np.searchsorted(np.flatnonzero(free), self._layout.places)

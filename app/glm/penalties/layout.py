@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+lazy from scipy import linalg
 
 from app.data.columns import MISSING, Flags, Floats, Positions
 from app.errors import InvalidInput

@@ -1,19 +1,13 @@
 """The penalised step: the minimum of a quadratic plus lasso and ridge terms, with some signs ruled out."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import linalg
+lazy from scipy import linalg
 
 from app.data.columns import Flags, Floats
-from app.deferred import Deferred
 from app.glm.newton import cholesky
-
-if TYPE_CHECKING:
-    from app.glm.penalties import descent
-else:
-    descent = Deferred("app.glm.penalties.descent")
+lazy from app.glm.penalties import descent
 
 _MOST_ROUNDS = 500
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, special
+lazy from scipy import linalg, special
 
 from app.data.columns import Floats
 from app.glm.aliasing import independent_columns

@@ -78,7 +78,7 @@ def stepwise(
         try:
             model = fit_observations(rows, spec.replace(terms=terms), earlier)
             return Step("drop" if name in present else "add", name, model, criterion(model, rows))
-        except (FitFailed, InvalidInput):
+        except FitFailed, InvalidInput:
             return None
 
     while True:

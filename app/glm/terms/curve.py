@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field
-from scipy import sparse
+lazy from scipy import sparse
 
 from app.data.columns import MISSING, Floats, Positions, label_of
 from app.data.dataset import Dataset

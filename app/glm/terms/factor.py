@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
+lazy from scipy import sparse
 
 from app.data.columns import CodedColumn, Positions, level_key, natural_order
 from app.data.dataset import Dataset

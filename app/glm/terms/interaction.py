@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
+lazy from scipy import sparse
 
 from app.data.columns import Codes, Positions
 from app.data.dataset import Dataset

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+lazy from scipy import sparse
 
 from app.data.columns import Floats
 from app.data.dataset import Dataset

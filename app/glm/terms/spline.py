@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.interpolate import CubicSpline
+lazy from scipy.interpolate import CubicSpline
 
 from app.data.columns import Floats
 from app.errors import InvalidInput

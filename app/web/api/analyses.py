@@ -8,14 +8,14 @@ from pydantic import Field, create_model
 
 from app.analyses.analysis import Analysis
 from app.result import Result
-from app.services.analyses import S, analyse
+from app.services.analyses import Subject, analyse
 from app.services.workspace import Workspace
 from app.web.api.jobs import ACCEPTED, NowOrLater
 from app.web.dependencies import Open
 from app.web.downloads import Format, result_as_file
 
 
-def add_analysis_routes(
+def add_analysis_routes[S: Subject](
     router: APIRouter, catalogue: Sequence[Analysis[S]], open_subject: Callable[[Workspace, str], S]
 ) -> None:
     for analysis in catalogue:
@@ -29,7 +29,7 @@ def add_analysis_routes(
         )(_endpoint(analysis, open_subject))
 
 
-def _endpoint(analysis: Analysis[S], open_subject: Callable[[Workspace, str], S]) -> Callable[..., Any]:
+def _endpoint[S: Subject](analysis: Analysis[S], open_subject: Callable[[Workspace, str], S]) -> Callable[..., Any]:
     query_type = create_model(
         "Query",
         __base__=analysis.options,

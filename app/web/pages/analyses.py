@@ -10,7 +10,7 @@ from markupsafe import Markup
 from app.analyses.analysis import Analysis
 from app.errors import RatecraftError
 from app.frozen import Frozen
-from app.services.analyses import S, Subject, analyse
+from app.services.analyses import Subject, analyse
 from app.services.workspace import Workspace
 from app.web.pages.forms import parse
 from app.web.pages.templating import fragment
@@ -42,7 +42,9 @@ class AnalysisView:
     panel: Markup
 
 
-def tabs_of(catalogue: Sequence[Analysis[S]], subject: S, url: str, current: Analysis[S] | None) -> list[Tab]:
+def tabs_of[S: Subject](
+    catalogue: Sequence[Analysis[S]], subject: S, url: str, current: Analysis[S] | None
+) -> list[Tab]:
     first_of: dict[str, Analysis[S]] = {}
     for analysis in catalogue:
         if analysis.applies(subject):
@@ -51,7 +53,7 @@ def tabs_of(catalogue: Sequence[Analysis[S]], subject: S, url: str, current: Ana
     return [Tab(title, f"{url}/{analysis.name}", title == chosen) for title, analysis in first_of.items()]
 
 
-def view_of(
+def view_of[S: Subject](
     workspace: Workspace,
     catalogue: Sequence[Analysis[S]],
     analysis: Analysis[S],

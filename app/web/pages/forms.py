@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from pydantic import TypeAdapter, ValidationError
 
 from app.errors import InvalidInput, invalid_fields
 
-T = TypeVar("T")
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -41,7 +40,7 @@ def nest(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
                 place.setdefault(last.removesuffix("[]"), []).append(value)
             else:
                 place[last] = value
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise InvalidInput("The form is damaged.", "Reload the page and try again.") from None
     return root
 
@@ -76,7 +75,7 @@ def _between_semicolons(text: str) -> list[str]:
     return [value.strip() for value in text.split(";") if value.strip()]
 
 
-def parse(kind: type[T] | Any, value: Any) -> T:
+def parse[T](kind: type[T] | Any, value: Any) -> T:
     try:
         parsed: T = TypeAdapter(kind).validate_python(value)
     except ValidationError as error:

@@ -3,7 +3,7 @@
 from math import log
 
 import numpy as np
-from scipy import optimize
+lazy from scipy import optimize
 
 from app.analyses.analysis import Analysis, NoOptions
 from app.analyses.model.diagnostics.profile import Profile, draw_profile

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+lazy from scipy import special
 
 from app.analyses.model.subject import Judged, ModelOnData
 from app.data.columns import Flags, Floats
@@ -26,7 +26,7 @@ class Experience:
     variance: Floats
 
     @staticmethod
-    def by(levels: Grouping, model: FittedModel, judged: Judged) -> "Experience":
+    def by(levels: Grouping, model: FittedModel, judged: Judged) -> Experience:
         scored = judged.scored
         exposure, variance = levels.totals(scored.exposure, _variance_of_rows(model, judged))
         actual, expected = levels.totals(scored.actual, scored.expected)

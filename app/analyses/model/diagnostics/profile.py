@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import interpolate, special
+lazy from scipy import interpolate, special
 
 from app.charts.chart import OBSERVED, Chart, axis, chart, level_line, line, points
 from app.result import Heading, Result, Table, heading, table_of_columns

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field
-from scipy import special
+lazy from scipy import special
 
 from app.analyses.analysis import Analysis, chosen_from
 from app.analyses.model.subject import ModelOnData

@@ -2,7 +2,7 @@
 
 import numpy as np
 from pydantic import Field
-from scipy import special
+lazy from scipy import special
 
 from app.analyses.analysis import Analysis, chosen_from
 from app.analyses.model.selection.effects import as_shown, interaction_notices, points_along

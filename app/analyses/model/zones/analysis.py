@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.cluster import hierarchy
 
 from app.analyses.analysis import Analysis
 from app.analyses.model.headline import headline_of
@@ -132,8 +133,6 @@ def _level_table(study: Study) -> Table:
 
 
 def _tree_table(tree: Floats, count: int) -> Table:
-    from scipy.cluster import hierarchy
-
     drawn = hierarchy.dendrogram(tree, max(_MOST_BRANCHES, count), "lastp", no_plot=True)
     across, up = np.array(drawn["icoord"]), np.array(drawn["dcoord"])
     columns: dict[Heading, Any] = {

@@ -64,7 +64,7 @@ _CONVERT = 'Convert with number(…), text(…) or date("2025-12-31"), and put t
 FUNCTION_NAMES = sorted([*FUNCTIONS, "min", "max", "date", "is_missing", "if_missing"])
 
 
-def evaluate(text: str, data: Dataset) -> "pd.Series[Any]":
+def evaluate(text: str, data: Dataset) -> pd.Series[Any]:
     expression = parse(text)
     with np.errstate(all="ignore"):
         value = _Evaluation(expression, data).of(expression.tree)

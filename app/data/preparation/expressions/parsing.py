@@ -58,7 +58,7 @@ def parse(text: str) -> Expression:
             "name with spaces.",
             field="expression",
         ) from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise too_big from None
     level: list[ast.AST] = [tree]
     for _ in range(MOST_DEPTH + 1):
