@@ -14,7 +14,7 @@ def main() -> None:
         "--book", nargs=2, action="append", default=[], metavar=("DATA", "SPEC"), help="a book of your own, for fits"
     )
     parser.add_argument("--shape", default="", help="only the shapes whose name has this text")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--millions", type=int, nargs="+", default=[1, 10], help="rows, for scale")
     given = parser.parse_args()
     parts = {

@@ -57,7 +57,7 @@ def compare(name: str, file: Path, spec: dict[str, Any], repeats: int) -> bool:
     cells = fit["rows"] * fit["parameters"]
     # rustystats also builds the dense matrix.
     names = ["glum", *["rustystats"] * (cells <= 5 * MOST_DENSE_CELLS), *["statsmodels"] * (cells <= MOST_DENSE_CELLS)]
-    tries = {peer: repeats if peer == "glum" or cells <= 1e7 else 1 for peer in names}
+    tries = {peer: repeats if peer == "glum" or cells <= 5e6 else 1 for peer in names}
     peers = {peer: Run(*by_peers("fit", peer, file.resolve(), spec, tries[peer])) for peer in names}
     print(f"{name}: {fit['rows']:,} rows, {fit['parameters']} parameters")
     agree = {peer: math.isclose(run.deviance, ours.deviance, rel_tol=DEVIANCE_TOLERANCE) for peer, run in peers.items()}

@@ -5,6 +5,7 @@ It runs under the peers' own Python, with its task and arguments on the command 
 
 import json
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -143,5 +144,6 @@ def lasso_by_glum(file: str, spec: dict[str, Any], lambdas: list[float], chosen:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".*non-integer values")
     task = {"fit": run_peer, "lasso": lasso_by_glum}[sys.argv[1]]
     print(json.dumps(task(*json.loads(sys.argv[2]))))
