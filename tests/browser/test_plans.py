@@ -8,10 +8,8 @@ from tests.browser.steps import assert_accessible, open_sample, open_tab, press,
 def test_from_the_sample_to_a_plan_an_override_a_comparison_and_the_workbook(page, tmp_path):
     open_sample(page)
     press(page, "Confirm roles")
-    new_model = page.url
     press(page, "Fit the model")
-    page.goto(new_model)
-    open_tab(page, "Severity")
+    press(page, "Fit severity", "link")
     press(page, "Fit the model")
     press(page, "Build a plan", "link")
     press(page, "Build the plan")

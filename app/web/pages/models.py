@@ -8,10 +8,13 @@ from fastapi.responses import RedirectResponse
 from app.analyses.analysis import Analysis, find
 from app.analyses.model.catalogue import MODEL_ANALYSES
 from app.analyses.model.subject import ModelOnData
-from app.services import challengers, datasets, models, suggesting, versions
+from app.services import challengers, datasets, models, products, suggesting, versions
 from app.services.access import LOCAL_USER
 from app.services.naming import Reason
+from app.services.plan_books import is_severity_of
 from app.services.workspace import Workspace
+from app.store.datasets import DatasetRecord
+from app.store.models import ModelRecord
 from app.web.dependencies import Open
 from app.web.guard import current_caller
 from app.web.pages.analyses import Tab, tabs_of, view_of
@@ -55,7 +58,17 @@ def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | 
         "figures": figures,
         "latest": latest,
         "pills": pills,
+        "lacks_severity": lacks_severity(workspace, record, dataset),
     }
+
+
+def lacks_severity(workspace: Workspace, model: ModelRecord, dataset: DatasetRecord) -> bool:
+    """Whether it is a frequency model whose plan would have no severity model to multiply it by."""
+    spec, roles = model.spec, dataset.roles
+    if not (spec.link_name == "log" and spec.response == roles.claim_count and roles.claim_amount):
+        return False
+    severities = [each for each in models.list_models(workspace) if is_severity_of(spec, each.spec)]
+    return not products.products_among(workspace, [model, *severities])
 
 
 @router.get("")

@@ -14,6 +14,7 @@ from app.store.models import ModelRecord
 from app.store.plans import PlanRecord
 from app.web.dependencies import Open
 from app.web.pages.forms import Form, parse, rows_of
+from app.web.pages.models import lacks_severity
 from app.web.pages.templating import go_to, page
 from app.web.pages.waiting import patiently
 
@@ -59,6 +60,9 @@ def new_plan(workspace: Open, model: str = "") -> Response:
         "plans/new.html",
         labels=labels,
         likely=[each.id for each in likely],
+        lone_frequency=next(
+            (each for each in likely if lacks_severity(workspace, each, books[each.spec.dataset])), None
+        ),
         currents=currents,
         default_current=default_current,
         controls=list(dict.fromkeys(getattr(term, "column") for term in terms if term.control and not term.builds_on)),  # noqa: B009

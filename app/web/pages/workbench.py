@@ -12,6 +12,7 @@ from app.analyses.model.subject import ModelOnData
 from app.errors import InvalidInput
 from app.glm.edits import EDIT_KINDS, Edit
 from app.glm.families import EFFECT_NAMES
+from app.glm.terms.curve import Curve
 from app.glm.terms.levels import LevelTerm
 from app.glm.terms.term import Term
 from app.services import models, versions
@@ -54,6 +55,8 @@ def workbench(workspace: Open, id: str, term: str = "") -> Response:
         title="Relativities",
         term=chosen,
         addable=subject.unused_columns(),
+        has_levels=any(isinstance(each, LevelTerm) for each in terms.values()),
+        has_curves=any(isinstance(each, Curve) for each in terms.values()),
     )
 
 
