@@ -22,13 +22,15 @@ MOST_PACKED_CELLS = 128
 
 @dataclass(frozen=True)
 class Block:
-    """Some of a term's columns: row i is `table[cell_of_code[codes[i]]] * multiplier[i]`."""
+    """Some of a term's columns: row i is `table[cell_of_code[codes[i]]] * (multiplier[i] - centre)`."""
 
     table: Any
     """A sparse matrix, cells by the term's coefficients."""
     codes: Codes | None = None
     cell_of_code: Positions | None = None
     multiplier: Floats | None = None
+    centre: float = 0.0
+    """Taken off row by row. Taken off the sums, it could leave rounding that passes for variation."""
 
     @property
     def cells(self) -> int:
@@ -61,7 +63,7 @@ class Design:
         in_parallel(lambda index: _write_joint_codes(coded[index], codes[index]), range(len(coded)))
         multipliers = kernels.as_columns(block.multiplier for block in scaled if block.multiplier is not None)
         code_row = np.maximum(np.cumsum(sizes > 1) - 1, 0)
-        self._strands = (codes, multipliers, code_row, sizes)
+        self._strands = (codes, multipliers, np.array([block.centre for block in scaled], np.float64), code_row, sizes)
         self._starts = np.cumsum(sizes) - sizes
         self._table_sizes = np.triu(np.outer(sizes, sizes), 1) + np.diag(sizes)
         self._tables = np.cumsum(self._table_sizes).reshape(len(sizes), -1) - self._table_sizes

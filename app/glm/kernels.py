@@ -1,7 +1,7 @@
 """The loops over rows. Each releases the GIL, so that a thread pool can share the rows out.
 
 A design is a set of *strands*. Strand `s` puts each row in one of `sizes[s]` cells, by `codes[code_row[s]]`, and
-scales it by `multipliers[s]`. Strands with multipliers come first. One with a single cell has no codes.
+scales it by `multipliers[s] - centres[s]`. Strands with multipliers come first. One with a single cell has no codes.
 
 A list of cells has strand `s` from `starts[s]`. A list of tables has that of strands `s <= t` from `tables[s, t]`, row
 by row; a strand with itself needs only the diagonal.
@@ -25,7 +25,7 @@ def _given(dtype: Any, dimensions: int = 1) -> Any:
 
 _FLOATS, _INTEGERS, _FILLED = _given(types.float64), _given(types.intp), types.float64[::1]
 _COLUMNS = types.ListType(_FLOATS)
-_STRANDS = (_given(types.uint16, 2), _COLUMNS, _INTEGERS, _INTEGERS)
+_STRANDS = (_given(types.uint16, 2), _COLUMNS, _FLOATS, _INTEGERS, _INTEGERS)
 _TABLES = _given(types.intp, 2)
 # Sums may be reordered, so that they use vector instructions. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
@@ -75,6 +75,7 @@ def _three(codes: Codes, code_row: Positions, strand: int, first: int, rows: int
 def add_effects(
     codes: Codes,
     multipliers: Columns,
+    centres: Floats,
     code_row: Positions,
     sizes: Positions,
     starts: Positions,
@@ -102,14 +103,14 @@ def add_effects(
                 for row in range(rows):
                     predictor[row] += effect[cell[row]]
             continue
-        multiplier = multipliers[strand][first : first + rows]
+        multiplier, centre = multipliers[strand][first : first + rows], centres[strand]
         if sizes[strand] == 1:
             slope = effect[0]
             for row in range(rows):
-                predictor[row] += slope * multiplier[row]
+                predictor[row] += slope * (multiplier[row] - centre)
         else:
             for row in range(rows):
-                predictor[row] += effect[cell[row]] * multiplier[row]
+                predictor[row] += effect[cell[row]] * (multiplier[row] - centre)
 
 
 @njit(inline="always")
@@ -128,12 +129,12 @@ def _tabulate_pair(left: Codes, right: Codes, values: Floats, width: np.uint64, 
 
 
 @njit(inline="always")
-def _scaled(values: Floats, multipliers: Columns, strand: int, first: int, scratch: Floats) -> Floats:
+def _scaled(values: Floats, multipliers: Columns, centres: Floats, strand: int, first: int, scratch: Floats) -> Floats:
     if strand >= len(multipliers):
         return values
-    multiplier = multipliers[strand][first : first + len(values)]
+    multiplier, centre = multipliers[strand][first : first + len(values)], centres[strand]
     for row in range(len(values)):
-        scratch[row] = values[row] * multiplier[row]
+        scratch[row] = values[row] * (multiplier[row] - centre)
     return scratch
 
 
@@ -141,6 +142,7 @@ def _scaled(values: Floats, multipliers: Columns, strand: int, first: int, scrat
 def tabulate(
     codes: Codes,
     multipliers: Columns,
+    centres: Floats,
     code_row: Positions,
     sizes: Positions,
     starts: Positions,
@@ -168,13 +170,13 @@ def tabulate(
                 for row in range(rows):
                     of_cell[cell[row]] += values[row]
         else:
-            multiplier = multipliers[strand][first : first + rows]
+            multiplier, centre = multipliers[strand][first : first + rows], centres[strand]
             if sizes[strand] == 1:
                 for row in range(rows):
-                    total += values[row] * multiplier[row]
+                    total += values[row] * (multiplier[row] - centre)
             else:
                 for row in range(rows):
-                    of_cell[cell[row]] += values[row] * multiplier[row]
+                    of_cell[cell[row]] += values[row] * (multiplier[row] - centre)
         of_cell[0] += total
 
 
@@ -182,6 +184,7 @@ def tabulate(
 def cross_tabulate(
     codes: Codes,
     multipliers: Columns,
+    centres: Floats,
     code_row: Positions,
     sizes: Positions,
     tables: Positions,
@@ -191,18 +194,17 @@ def cross_tabulate(
 ) -> None:
     rows, scaled = len(weights), len(multipliers)
     once, twice = np.empty(rows), np.empty(rows)
-    tabulate(codes, multipliers, code_row, sizes, np.diag(tables), first, weights, totals, scaled)
+    tabulate(codes, multipliers, centres, code_row, sizes, np.diag(tables), first, weights, totals, scaled)
     for left in range(len(sizes)):
         left_cell = codes[code_row[left], first : first + rows]
-        left_weights = _scaled(weights, multipliers, left, first, once)
+        left_weights = _scaled(weights, multipliers, centres, left, first, once)
+        partner = left + (left >= scaled)
         if sizes[left] == 1:
-            tabulate(
-                codes, multipliers, code_row, sizes, tables[left], first, left_weights, totals, left + (left >= scaled)
-            )
+            tabulate(codes, multipliers, centres, code_row, sizes, tables[left], first, left_weights, totals, partner)
             continue
-        for right in range(left + (left >= scaled), len(sizes)):
+        for right in range(partner, len(sizes)):
             right_cell, table = codes[code_row[right], first : first + rows], totals[tables[left, right] :]
-            both = _scaled(left_weights, multipliers, right, first, twice)
+            both = _scaled(left_weights, multipliers, centres, right, first, twice)
             if left == right or sizes[right] == 1:
                 _tabulate_pair(left_cell, left_cell, both, np.uint64(0), table)
             else:
@@ -272,6 +274,7 @@ def working_values(
 def add_pair_effects(
     codes: Codes,
     multipliers: Columns,
+    centres: Floats,
     code_row: Positions,
     sizes: Positions,
     tables: Positions,
@@ -291,5 +294,5 @@ def add_pair_effects(
             across, table = np.uint64(sizes[right] > 1), effects[tables[left, right] :]
             for row in range(rows):
                 scratch[row] = table[left_cell[row] * down + right_cell[row] * across]
-            partners += _scaled(scratch, multipliers, right, first, scratch)
-        sums += _scaled(partners, multipliers, left, first, scratch)
+            partners += _scaled(scratch, multipliers, centres, right, first, scratch)
+        sums += _scaled(partners, multipliers, centres, left, first, scratch)

@@ -40,7 +40,7 @@ def clustered_covariance(fit: Evaluation, data: Dataset, terms: Sequence[Term], 
 
 
 def _cluster_totals(block: Block, scores: Floats, rows: Positions, bounds: Positions) -> Any:
-    values = scores[rows] if block.multiplier is None else scores[rows] * block.multiplier[rows]
+    values = scores[rows] if block.multiplier is None else scores[rows] * (block.multiplier[rows] - block.centre)
     cells = np.zeros(len(rows), dtype=np.intp)
     if block.codes is not None and block.cell_of_code is not None:
         cells = block.cell_of_code[block.codes[rows]]

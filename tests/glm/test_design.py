@@ -18,15 +18,15 @@ KINDS = ["levels", "table", "dense", "scaled levels", "constant"]
 def term_and_columns(kind, cells, rows, random):
     if kind == "dense":
         columns = random.normal(size=(2, rows))
-        return [Block(sparse.eye_array(1, 2, k=k), multiplier=columns[k]) for k in range(2)], columns.T
+        return [Block(sparse.eye_array(1, 2, k=k), multiplier=columns[k] + k, centre=k) for k in range(2)], columns.T
     if kind == "constant":
         return [Block(sparse.csr_array([[2.0]]))], np.full((rows, 1), 2.0)
     table = np.eye(cells) if kind == "levels" else random.normal(size=(cells, 3))
     codes = random.integers(0, cells + 2, rows).astype(random.choice(["u2", "u4"] if cells > 250 else ["u1", "u2"]))
     cell_of_code = random.integers(0, cells, cells + 2)
     multiplier = random.normal(size=rows) if kind == "scaled levels" else None
-    columns = table[cell_of_code[codes]] * (1 if multiplier is None else multiplier[:, None])
-    return [Block(sparse.csr_array(table), codes, cell_of_code, multiplier)], columns
+    columns = table[cell_of_code[codes]] * (1 if multiplier is None else multiplier[:, None] - 0.5)
+    return [Block(sparse.csr_array(table), codes, cell_of_code, multiplier, 0.5)], columns
 
 
 def assert_matches_dense(shapes, rows):
@@ -42,6 +42,7 @@ def assert_matches_dense(shapes, rows):
     assert_allclose(coded.times(coefficients), x @ coefficients, atol=1e-10)
     assert_allclose(coded.vector_from(totals), weights @ x, atol=1e-7)
     assert_allclose(coded.gram(weights), gram, atol=1e-7)
+    assert_allclose(coded.quadratic_forms(gram / rows), np.sum(x @ gram * x, axis=1) / rows, atol=1e-7)
     assert_allclose(coded.gram_of(lambda chunk: weights[chunk].copy(), some), gram[np.ix_(some, some)], atol=1e-7)
 
 

@@ -135,5 +135,6 @@ def _scales(observations: Observations, term: Term) -> Floats:
     if isinstance(term, Curve):
         for index, block in enumerate(term.dense_blocks(observations.data)[: term.degrees]):
             assert block.multiplier is not None
-            scales[index] = moments(block.multiplier, observations.weight)[-1] or 1
+            factor = block.table.sum()  # Its one entry.
+            scales[index] = factor * moments(block.multiplier, observations.weight)[-1] or 1
     return scales

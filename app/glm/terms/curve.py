@@ -70,9 +70,9 @@ class Curve(Term):
         return np.vstack([centred, missing]) if self.has_missing else centred
 
     def blocks(self, data: Dataset) -> list[Block]:
-        return self.coded_blocks(data) or self.dense_blocks(data)
+        return self._coded_blocks(data) or self.dense_blocks(data)
 
-    def coded_blocks(self, data: Dataset) -> list[Block]:
+    def _coded_blocks(self, data: Dataset) -> list[Block]:
         """None at all where the column has too many values."""
         most = _CODED_VALUES_PER_COLUMN * self.degrees
         numbers = data.numbers(self.column)

@@ -44,9 +44,8 @@ class Interaction(Term):
         return self.by.width * self.other.width
 
     def blocks(self, data: Dataset) -> list[Block]:
-        # Centred columns, never borrowed ones: within one level, centring in the sums could leave only rounding.
-        blocks = self.other.coded_blocks(data) if isinstance(self.other, Curve) else self.other.blocks(data)
-        if isinstance(self.other, Curve) and (not blocks or blocks[0].cells * self.by.width > _MOST_JOINT_CELLS):
+        blocks = self.other.blocks(data)
+        if isinstance(self.other, Curve) and blocks[0].cells * self.by.width > _MOST_JOINT_CELLS:
             blocks = self.other.dense_blocks(data)
         [levels] = self.by.blocks(data)
         return [_crossed(levels, block) for block in blocks]
@@ -76,7 +75,7 @@ class Interaction(Term):
 def _crossed(levels: Block, block: Block) -> Block:
     table = sparse.kron(levels.table, block.table, format="csr")
     if block.codes is None:
-        return Block(table, levels.codes, levels.cell_of_code, block.multiplier)
+        return Block(table, levels.codes, levels.cell_of_code, block.multiplier, block.centre)
     joint: Codes = np.zeros(len(block.codes), dtype=np.uint16)
     levels.add_cells_to(joint, block.cells)
     block.add_cells_to(joint, 1)

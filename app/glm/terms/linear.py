@@ -13,8 +13,6 @@ from app.glm.observations import Observations
 from app.glm.terms.curve import Curve, CurveSpec
 from app.glm.terms.term import Term
 
-_MOST_SPREADS = 5
-
 
 class Linear(Curve):
     kind: Literal["linear"] = "linear"
@@ -23,21 +21,17 @@ class Linear(Curve):
     def basis(self, positions: Floats) -> Floats:
         return (positions - self.position_of(np.array([self.base])))[np.newaxis] / self.spread
 
-    def blocks(self, data: Dataset) -> list[Block]:
-        return self.coded_blocks(data) or self._borrowed_blocks(data) or self.dense_blocks(data)
-
-    def _borrowed_blocks(self, data: Dataset) -> list[Block]:
-        """The dataset's own column, with no copy, where it is near enough to zero to be centred in the sums."""
-        if self.transform or abs(self.base) > _MOST_SPREADS * self.spread:
-            return []
-        numbers = data.numbers(self.column)
-        low, high = data.remember(
-            ("range", self.column), lambda: (numbers.min(initial=np.inf), numbers.max(initial=-np.inf))
-        )
-        if not self.low <= low < high <= self.high:
-            return []
-        slope = sparse.eye_array(1, self.width, format="coo") / self.spread
-        return [Block(slope, multiplier=numbers), Block(slope * -self.base)]
+    def dense_blocks(self, data: Dataset) -> list[Block]:
+        """The dataset's own column, with no copy, unless some value is missing or must be held within the range."""
+        if not self.transform and data.types[self.column] == "number":
+            numbers = data.numbers(self.column)
+            low, high = data.remember(
+                ("range", self.column), lambda: (numbers.min(initial=np.inf), numbers.max(initial=-np.inf))
+            )
+            if self.low <= low <= high <= self.high:
+                slope = sparse.eye_array(1, self.width, format="coo") / self.spread
+                return [Block(slope, multiplier=numbers, centre=self.base)]
+        return super().dense_blocks(data)
 
     def per_unit(self) -> dict[str, Floats]:
         return {f"per unit of {self.unit}": np.eye(self.width)[0] / self.spread}
