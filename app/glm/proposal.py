@@ -9,8 +9,10 @@ from app.data.filters import Filter
 from app.data.roles import Roles, role_in_words
 from app.errors import FitFailed, InvalidInput
 from app.frozen import Frozen
+from app.glm.observations import observe
 from app.glm.search.automatic import choose_terms
 from app.glm.search.choices import treatment_in_words
+from app.glm.search.shortlist import reasons_to_leave_out
 from app.glm.spec import MOST_TERMS, ModelSpec
 from app.glm.treatments import Candidate, candidates, without_impossible_rows
 
@@ -18,6 +20,8 @@ Goal = Literal["frequency", "severity", "pure_premium"]
 GOAL_NAMES: dict[Goal, str] = {"frequency": "Frequency", "severity": "Severity", "pure_premium": "Pure premium"}
 
 _USUAL_TWEEDIE_POWER = 1.5
+# With more, a model of every column mostly fits their overlap.
+_MOST_COLUMNS_UNTESTED = 12
 
 
 class Proposal(Frozen):
@@ -43,8 +47,24 @@ def propose(dataset: Dataset, roles: Roles, goal: Goal) -> Proposal:
     found, excluded = candidates(dataset, roles, spec)
     if goal == "severity":
         found = dataset.remember(("severity terms", roles), lambda: _on_evidence(dataset, roles, spec, found))
+    elif sum(each.proposed for each in found) > _MOST_COLUMNS_UNTESTED:
+        found = dataset.remember(("shortlist", roles, goal), lambda: _shortlisted(dataset, spec, found))
     terms = [each.term for each in found if each.proposed]
     return Proposal(spec=spec.replace(terms=terms[:MOST_TERMS]), candidates=found, excluded=excluded)
+
+
+def _shortlisted(dataset: Dataset, target: ModelSpec, offers: list[Candidate]) -> list[Candidate]:
+    terms = [each.term for each in offers if each.proposed][:MOST_TERMS]
+    spec = without_impossible_rows(target).replace(terms=terms)
+    try:
+        reasons = reasons_to_leave_out(observe(dataset, spec, ("training",)), spec)
+    except FitFailed:
+        # The user's own fit will say why.
+        return offers
+    return [
+        each.replace(proposed=False, reason=reasons[each.term.title]) if each.term.title in reasons else each
+        for each in offers
+    ]
 
 
 def _on_evidence(dataset: Dataset, roles: Roles, target: ModelSpec, offers: list[Candidate]) -> list[Candidate]:

@@ -61,6 +61,28 @@ def test_a_step_is_cut_where_it_is_and_equal_levels_are_grouped():
     assert set() < set(terms[1].groups.values()) <= {("a", "c"), ("b", "d")}
 
 
+def test_numbered_levels_are_grouped_only_with_their_neighbours():
+    random, rows = np.random.default_rng(0), 20_000
+    zone = random.choice(6, rows, p=[0.3, 0.2, 0.2, 0.2, 0.0995, 0.0005])
+    claims = random.poisson(np.array([0.2, 0.2, 0.4, 0.2, 0.4, 0.4])[zone])
+    frame = table(claims=claims, years=np.ones(rows), zone=[f"Zone {each + 1}" for each in zone])
+    [term], _ = suggest(frame, TARGETS["poisson"])
+    assert set(term.groups.values()) == {("Zone 1", "Zone 2"), ("Zone 5", "Zone 6")}
+
+
+def test_a_first_model_of_a_wide_book_leaves_out_noise_and_repeats():
+    random, rows = np.random.default_rng(1), 8000
+    noise = {f"text_{n}": random.choice(list("abcdefgh"), rows) for n in range(12)}
+    second = random.choice(["none", "old", "young"], rows)
+    claims = random.poisson(np.select([second == "none", second == "old"], [0.1, 0.5], 0.7))
+    data = Dataset.of(table(claims=claims, has_second=np.where(second == "none", "no", "yes"), second=second, **noise))
+    proposal = propose(data, Roles(claim_count="claims"), "frequency")
+    chosen = [term.title for term in proposal.spec.terms]
+    assert chosen[0] == "second"
+    assert len(chosen) <= 3
+    assert proposal.candidates[0].reason == "The chosen terms already hold it."
+
+
 def test_a_first_severity_model_keeps_what_matters_and_gives_reasons():
     random, rows = np.random.default_rng(0), 3000
     noise = {f"number_{n}": random.integers(0, 60, rows) for n in range(4)}

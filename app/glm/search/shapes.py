@@ -1,11 +1,12 @@
 """The simplest treatment of a column that its evidence supports: groups of levels, round cuts or a curve."""
 
+import re
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
-from app.data.columns import Floats
+from app.data.columns import MISSING, Floats
 from app.errors import listed
 from app.glm.observations import Observations
 from app.glm.search.evidence import Evidence
@@ -30,16 +31,25 @@ def claims_of(observations: Observations, is_count: bool) -> Floats:
 
 
 class Levels:
-    """A column whose values have no order."""
+    """A column of labels. Those that count up, as Zone 1 to Zone 6 do, are grouped only with their neighbours."""
 
     def __init__(self, observations: Observations, column: str, claims: Floats) -> None:
         self.cells: LevelTerm = FactorSpec(column=column).learn(observations, {})
         weights = np.array(self.cells.weights)
         seen = self.cells.grouping(observations.data).total(claims)
         is_thin = np.maximum(seen, seen.sum() * weights / weights.sum()) < LEAST_CLAIMS
-        # A thin level joins the largest whatever its own rate, which is mostly luck.
-        self._groups = [[level] for level in range(len(weights)) if level != self.cells.base and not is_thin[level]]
-        self._groups.append(sorted({self.cells.base, *np.flatnonzero(is_thin).tolist()}))
+        self._ranked, base = _ranked_levels(self.cells.levels), self.cells.base
+        hosts = [level for level in range(len(weights)) if level == base or not is_thin[level]]
+        ranked_hosts = [level for level in hosts if level < self._ranked] or [base]
+
+        # A thin level joins its neighbour, or else the largest, whatever its own rate, which is mostly luck.
+        def host_of(level: int) -> int:
+            if level >= self._ranked:
+                return base if is_thin[level] else level
+            return min(ranked_hosts, key=lambda host: (abs(host - level), -weights[host]))
+
+        homes = np.array([host_of(level) for level in range(len(weights))])
+        self._groups = [np.flatnonzero(homes == host).tolist() for host in hosts]
 
     def fixed_bases(self) -> list[Floats]:
         """Shapes settled before any rate was seen, whose tests are therefore fair."""
@@ -50,7 +60,7 @@ class Levels:
         while len(groups) > 2:
             merged = [
                 [*(group for group in groups if group not in pair), sorted(pair[0] + pair[1])]
-                for pair in combinations(groups, 2)
+                for pair in self._pairs(groups)
             ]
             gains = [evidence.gain(self._basis(each))[0] for each in merged]
             if evidence.gain(self._basis(groups))[0] - max(gains) > _CHARGE_FOR_GROUP:
@@ -59,11 +69,24 @@ class Levels:
         members = [tuple(self.cells.levels[level] for level in group) for group in sorted(groups) if len(group) > 1]
         return FactorSpec(column=self.cells.column, groups={listed(each, 3): each for each in members})
 
+    def _pairs(self, groups: list[list[int]]) -> list[tuple[list[int], list[int]]]:
+        """Those that may be merged."""
+        neighbours = list(pairwise(sorted(groups)))
+        return [pair for pair in combinations(sorted(groups), 2) if pair in neighbours or pair[1][0] >= self._ranked]
+
     def _basis(self, groups: Sequence[list[int]]) -> Floats:
         basis = np.zeros((self.cells.width, len(groups)))
         for place, group in enumerate(groups):
             basis[group, place] = 1
         return basis
+
+
+def _ranked_levels(labels: Sequence[str]) -> int:
+    """How many levels, from the first, differ only by a number that counts up. That is all but the missing, or none."""
+    known = [label for label in labels if label != MISSING]
+    parts = [found.groups() for label in known if (found := re.fullmatch(r"(\D*)(\d{1,4})(\D*)", label))]
+    starts = {(before, int(number) - place, after) for place, (before, number, after) in enumerate(parts)}
+    return len(known) if list(labels[: len(parts)]) == known and len(starts) == 1 else 0
 
 
 class Numbers:
