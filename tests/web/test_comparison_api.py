@@ -74,6 +74,14 @@ def test_frequency_times_severity_is_judged_as_a_model_of_pure_premium(api, clie
     product, pure = result["tables"]["models"]["rows"]
     assert product["validation_deviance"] == pytest.approx(deviance)
     assert pure["validation_deviance"] == api.get(f"/models/{tweedie}/figures")["summary"]["validation_deviance"]
+    predicted = api.post(f"/models/{tweedie}/predict", {"rows": held.to_dict("records")}, 200)["rows"]
+    other = np.array([row["rate"] for row in predicted])
+    gaps = 2 * held.exposure * (observed * (other**-0.6 - rate**-0.6) / 0.6 + (other**0.4 - rate**0.4) / 0.4)
+    assert pure["deviance_difference"] == pytest.approx(gaps.sum())
+    assert pure["deviance_margin"] == pytest.approx(1.96 * gaps.std() * np.sqrt(len(gaps)))
+    assert "is within noise" in result["conclusion"]
+    flat = api.fit(dataset, terms=[])["id"]
+    assert "is more than noise" in api.get("/models/compare", model=[flat, frequency])["conclusion"]
     assert "Poisson × Gamma" in client.get("/models/compare", params={"model": [severity, tweedie, frequency]}).text
     api.get("/models/compare", 422, model=[f"{severity}*{frequency}", tweedie])
 

@@ -6,11 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.charts.double_lift import double_lift_table
-from app.data.columns import Positions
+from app.data.columns import Floats, Positions
+from app.glm.fitted import FittedModel
+from app.glm.observations import Observations
+from app.glm.working import working_mean, working_rows
 from app.result import Table
 from app.stats.double_lift import double_lift
 from app.stats.ranking import Ranking
 from app.stats.scored import Scored
+
+# With fewer, an interval is far too narrow.
+FEWEST_LOSSES = 30
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,18 @@ def judged_figures(scored: Scored) -> dict[str, float]:
         "gini": Ranking.by(scored.rate, scored.exposure).gini(scored.actual),
         "actual_over_predicted": scored.actual.sum() / scored.expected.sum(),
     }
+
+
+def row_deviances(model: FittedModel, observations: Observations, rate: Floats) -> Floats:
+    rows = working_rows(observations, model.distribution)
+    mean = working_mean(observations, model.distribution, rate, model.fit.retransformation)
+    return np.asarray(model.distribution.build().resid_dev(rows.response, mean, rows.weight) ** 2)
+
+
+def margin_of_total(differences: Floats, policies: Positions) -> float:
+    """Half the 95% interval on the total of paired differences. A policy's rows are one piece of evidence."""
+    totals = np.bincount(policies, differences)
+    return float(1.96 * np.sqrt(len(totals) * totals.var(ddof=1))) if len(totals) > 1 else np.nan
 
 
 def double_lifts(entrants: Sequence[Entrant]) -> tuple[dict[str, Table], str]:

@@ -1,24 +1,36 @@
 """Models side by side. The first is the one that the others are measured against."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from app import progress
 from app.analyses.challenger.subject import ChallengerOnData
-from app.analyses.comparison.judging import Entrant, double_lifts, judged_figures, on_common_rows
+from app.analyses.comparison.judging import (
+    FEWEST_LOSSES,
+    Entrant,
+    double_lifts,
+    judged_figures,
+    margin_of_total,
+    on_common_rows,
+    row_deviances,
+)
 from app.analyses.comparison.overlay import columns_of, overlay, overlay_chart
 from app.analyses.comparison.product import ProductOnData, glms_of
 from app.analyses.model.subject import Judged, ModelOnData
 from app.charts.chart import Chart
 from app.charts.double_lift import double_lift_chart
+from app.data.columns import Floats
 from app.errors import InvalidInput, counted, listed, unknown_name
 from app.glm.at_estimates import deviance_of_rates
 from app.glm.comparison import have_same_deviance, have_same_likelihood, have_same_target, nested_test
 from app.glm.families import FAMILIES
+from app.glm.folds import clusters_of
 from app.glm.likelihood import criteria
-from app.result import Notice, Result, Table, heading, p_in_words, result_of, show, table_of_rows
+from app.result import Notice, Result, Style, Table, heading, p_in_words, result_of, show, table_of_rows
+from app.stats.gini_bootstrap import gini_replicates
+from app.stats.ranking import Ranking
 
 Rows = dict[str, dict[str, Any]]
 _COLUMNS = [
@@ -31,8 +43,10 @@ _COLUMNS = [
     heading("deviance", "Deviance", "amount"),
     heading("aic", "AIC", "amount"),
     heading("validation_deviance", "Validation deviance", "amount"),
+    heading("deviance_difference", "Against the first", "amount"),
+    heading("deviance_margin", "± 95%", "amount"),
     heading("gini", "Gini", "ratio"),
-    heading("actual_over_predicted", "Actual ÷ predicted", "ratio"),
+    heading("actual_over_predicted", "Actual ÷ expected", "ratio"),
 ]
 _TEST_COLUMNS = [
     heading("smaller", "Smaller model", "text"),
@@ -62,7 +76,8 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
         verdict, lifts = _judge(alike, rows, notices)
     tests, tested = _nested_tests({each: subject for each, subject in alike.items() if _is_glm(subject)})
     note = (
-        "Gini and actual ÷ predicted are on validation rows where there are any. "
+        "Gini and actual ÷ expected are on validation rows where there are any. "
+        "A difference in validation deviance that is smaller than its ± is within noise. "
         f"A dash marks a figure that does not exist, or does not compare with that of {name}."
     )
     tables = {"models": table_of_rows("Fit and validation", _COLUMNS, rows.values(), note), "nested": tests}
@@ -143,12 +158,33 @@ def _judge(subjects: Mapping[str, ModelOnData], rows: Rows, notices: list[Notice
         return "No row can be rated by all of these models.", {}
     own, is_validated = judged[entrants[0].name], "validation" in first.parts()
     observations = own.observations.where(np.isin(numbers[entrants[0].name], common))
+    deviances: dict[str, Floats] = {}
     for each in entrants:
         rows[each.name] |= judged_figures(each.scored)
         # A challenger has only rates, so it is judged by the first model's deviance whatever it was grown on.
         model = subjects[each.name].model if _is_glm(subjects[each.name]) else first.model
         if is_validated and have_same_deviance(first.model, model):
             rows[each.name]["validation_deviance"] = deviance_of_rates(model, observations, each.scored.rate)
+            deviances[each.name] = row_deviances(model, observations, each.scored.rate)
+    policies, scored = (
+        clusters_of(observations.data, first.roles.policy_id),
+        {each.name: each.scored for each in entrants},
+    )
+
+    def margin(figure: str, one: str, other: str) -> float | None:
+        """Of the difference between two models in that figure. Rows that they were fitted on cannot give one."""
+        actual, exposure = scored[one].actual, scored[one].exposure
+        if not is_validated or np.count_nonzero(actual) < FEWEST_LOSSES:
+            return None
+        if figure != "gini":
+            return margin_of_total(deviances[one] - deviances[other], policies)
+        rankings = [Ranking.by(scored[name].rate, exposure) for name in (one, other)]
+        return float(1.96 * np.nanstd(np.subtract(*gini_replicates(rankings, actual, exposure, policies))))
+
+    for name, each_row in deviances.items():
+        if name != (against := next(iter(subjects))) and against in deviances:
+            rows[name]["deviance_difference"] = each_row.sum() - deviances[against].sum()
+            rows[name]["deviance_margin"] = margin("validation_deviance", name, against)
     if any(each.notices for each in judged.values()):
         message = f"All are judged on the {counted(len(common), 'row')} that every one of them can rate."
         notices.append(Notice(code="unrated_rows", message=message))
@@ -159,10 +195,10 @@ def _judge(subjects: Mapping[str, ModelOnData], rows: Rows, notices: list[Notice
         notices.append(Notice(code="not_validated", message=message))
     lifts, closer = double_lifts(entrants)
     label = own.label if is_validated else "the fitted rows"
-    return f"{_best([rows[each.name] for each in entrants], label)} {closer}".strip(), lifts
+    return f"{_best([rows[each.name] for each in entrants], label, margin)} {closer}".strip(), lifts
 
 
-def _best(rows: list[dict[str, Any]], label: str) -> str:
+def _best(rows: list[dict[str, Any]], label: str, margin: Callable[[str, str, str], float | None]) -> str:
     """By the fairest figure that all of them have."""
     measures = [("validation_deviance", "lowest deviance", 1), ("gini", "highest Gini", -1)]
     if label == "the fitted rows":
@@ -170,12 +206,18 @@ def _best(rows: list[dict[str, Any]], label: str) -> str:
     for figure, words, sign in measures:
         if all(row.get(figure) is not None and np.isfinite(row[figure]) for row in rows):
             best, second = (rows[place] for place in np.argsort([sign * row[figure] for row in rows])[:2])
-            values = [show(row[figure], "ratio" if figure == "gini" else "amount") for row in (best, second)]
+            style: Style = "ratio" if figure == "gini" else "amount"
+            values = [show(row[figure], style) for row in (best, second)]
             if values[0] == values[1]:
                 return f"On {label}, {best['model']} and {second['model']} tie for the {words}, {values[0]}."
-            return (
+            verdict = (
                 f"On {label}, {best['model']} has the {words}: {values[0]} against {values[1]} for {second['model']}."
             )
+            gap, noise = abs(best[figure] - second[figure]), margin(figure, best["model"], second["model"])
+            if noise is None or not np.isfinite(noise):
+                return verdict
+            size = f"{show(gap, style)} ± {show(noise, style)}"
+            return f"{verdict} That lead, {size}, is {'more than' if gap > noise else 'within'} noise."
     return ""
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from app.analyses.comparison.judging import FEWEST_LOSSES
 from app.analyses.plan_comparison.subject import ComparedPlans
 from app.charts.double_lift import double_lift_table
 from app.data.columns import Flags, Floats
@@ -19,8 +20,6 @@ from app.stats.ranking import Ranking
 from app.stats.scored import Scored
 
 _BINS = 10
-# With fewer, a bootstrap's interval is far too narrow.
-_FEWEST_LOSSES = 30
 _FIGURES = [
     heading("gini", "Gini, proposed", "ratio"),
     heading("gini_against", "Gini, current", "ratio"),
@@ -60,7 +59,7 @@ def accuracy(subject: ComparedPlans) -> Result:
         for plan, rate, ranking in zip(plans, rates, rankings, strict=True)
     ]
     policies = clusters_of(book.data, subject.policy_id)[rows]
-    has_interval = subject.others and np.count_nonzero(actual) >= _FEWEST_LOSSES
+    has_interval = subject.others and np.count_nonzero(actual) >= FEWEST_LOSSES
     replicates = gini_replicates(rankings, actual, exposure, policies) if has_interval else None
     for place, row in enumerate(judged[1:], 1):
         row["difference"] = judged[0]["gini"] - row["gini"]
