@@ -37,7 +37,7 @@ def common_axis(
     """
     column = terms[0].columns[0]
     has_factor = any(isinstance(term, Factor) for term in terms)
-    axis, examples = _levels(terms, data) if has_factor else _bands(terms, data, effects_at, cuts)
+    axis, examples = _levels(terms, data) if has_factor else _bands(terms, data, exposure, effects_at, cuts)
     weights = axis.grouping(data).total(exposure)
     # The first model's base, or the fullest part of it.
     first = terms[0]
@@ -86,7 +86,11 @@ def _levels(terms: Sequence[Term], book: Dataset) -> tuple[Factor, pd.Series[Any
 
 
 def _bands(
-    terms: Sequence[Term], data: Dataset, effects_at: Callable[[Floats], Floats], given: Sequence[float] | None
+    terms: Sequence[Term],
+    data: Dataset,
+    exposure: Floats,
+    effects_at: Callable[[Floats], Floats],
+    given: Sequence[float] | None,
 ) -> tuple[Bands, pd.Series[Any]]:
     column, ranged = terms[0].columns[0], [term for term in terms if isinstance(term, Bands | Curve)]
     low, high = min(term.low for term in ranged), max(term.high for term in ranged)
@@ -100,13 +104,20 @@ def _bands(
         np.append(min(low, np.nextafter(ordered.min(initial=np.inf), -np.inf)), ordered),
         np.append(ordered, np.inf),
     )
-    # The middle of the part of each band that the models have seen.
+    # Only the part of each band that the models have seen.
     last = np.minimum(np.ceil(ends) - 1 if is_whole else np.nextafter(ends, -np.inf), high)
     middles = np.where(last > starts, starts / 2 + last / 2, starts)
+    # A band stands at its policies' mean, since they crowd at its round lower end. An empty one stands at its middle.
+    weight = np.bincount(data.coded(column).codes, exposure, len(numbers))[known := np.isfinite(numbers)]
+    band = band_of(numbers[known], ordered.tolist())
+    weights, totals = (
+        np.bincount(band, each, len(starts)) for each in (weight, weight * numbers[known].clip(low, high))
+    )
+    means = np.divide(totals, weights, out=middles, where=weights > 0).clip(starts, np.maximum(last, starts))
     has_missing = _has_missing(ranged)
     levels = band_labels(ordered.tolist(), numbers) + [MISSING] * has_missing
     axis = Bands(name=column, column=column, levels=levels, cuts=ordered.tolist(), low=low, high=high)
-    return axis, pd.Series(np.append(middles, [np.nan] * has_missing))
+    return axis, pd.Series(np.append(means, [np.nan] * has_missing))
 
 
 def _has_missing(terms: Sequence[Bands | Curve]) -> bool:

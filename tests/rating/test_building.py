@@ -192,3 +192,10 @@ def test_a_column_that_only_one_model_controls_for_is_no_tabulation_error(api, b
         api.fit(book, terms=[term("year")], **SEVERITY),
     ]
     assert build(api, models)["plan"]["tabulation_error"]["largest"] < 1e-12
+
+
+def test_banding_a_curve_keeps_the_total_when_policies_crowd_at_a_bands_end(api):
+    bonus = np.where(BOOK.index % 4, 0.5, 0.5 + BOOK.index % 97 / 97)
+    book = api.upload(BOOK.assign(bonus=bonus, claim_count=np.random.default_rng(0).poisson(bonus * BOOK.exposure)))
+    plan = build(api, [api.fit(book, terms=[term("bonus", "linear", transform="log")])])
+    assert abs(plan["plan"]["tabulation_error"]["total"]) < 1e-4
