@@ -44,14 +44,20 @@ def doubts(made_by: ScoringSteps, needed: Collection[str], own: ScoringSteps, wh
     return [Notice(code="derived_differently", message=message)] * bool(columns)
 
 
-def groupings(steps: ScoringSteps) -> dict[str, Factor]:
+class Groups(Factor):
+    other: str | None
+    """The group that takes every value that is not listed, though not a missing one."""
+
+
+def groupings(steps: ScoringSteps) -> dict[str, Groups]:
     """For each column that groups another, such as a postcode's zone: the groups as levels of that other."""
     return {
-        step.name: Factor(
+        step.name: Groups(
             name=step.name,
             column=step.column,
             levels=[group.name for group in step.groups],
             members=[list(group.levels) for group in step.groups],
+            other=step.groups[step.place_of_other].name if step.place_of_other >= 0 else None,
         )
         for step in steps.steps
         if isinstance(step, GroupLevels)

@@ -36,13 +36,28 @@ def with_groups_spelt_out(plan: RatingPlan) -> Tariff:
     tariff, every = plan.tariff, groupings(plan.preparation)
 
     def spelt_out(table: RateTable) -> RateTable:
+        if (level := level_of_unlisted(table, plan)) is not None:
+            (axis,) = table.axes
+            return table.replace(axes=[_on_members(axis, every[axis.column])], fallback=table.relativities[level])
         for name, groups in reversed(every.items()):
-            if groups.column not in table.columns:
+            # A table's own fallback must not catch the values that belong to Other.
+            if groups.column not in table.columns and not (groups.other and table.fallback):
                 table = table.replace(axes=[_on_members(a, groups) if a.column == name else a for a in table.axes])
         return table
 
     perils = [peril.replace(tables=list(map(spelt_out, peril.tables))) for peril in tariff.perils]
     return tariff.replace(perils=perils, column_types=plan.preparation.types | tariff.column_types)
+
+
+def level_of_unlisted(table: RateTable, plan: RatingPlan) -> int | None:
+    """The level, such as Other, whose relativity becomes the table's fallback once its groups are spelt out."""
+    every, axis = groupings(plan.preparation), table.axes[0]
+    groups = every.get(axis.column)
+    if not groups or not groups.other or groups.column in every or len(table.axes) > 1 or table.fallback:
+        return None
+    if not isinstance(axis, Factor) or _on_members(axis, groups) is axis:
+        return None
+    return next((at for at, level in enumerate(axis.members) if level_key(groups.other) in map(level_key, level)), None)
 
 
 def _on_members(axis: Factor | Bands, groups: Factor) -> Factor | Bands:

@@ -24,11 +24,17 @@ def plan_as_sql(name: str, plan: RatingPlan) -> str:
     names, source, grouping = {column: column for column in types}, "policies", ""
     for number, (column, groups) in enumerate(groupings(plan.preparation).items(), 1):
         tests = _conditions(groups, types[groups.column], names[groups.column])
+        results = list(map(_literal, groups.levels))
+        if groups.other:
+            (is_missing,) = _conditions(
+                groups.model_copy(update={"members": [[MISSING]]}), types[groups.column], names[groups.column]
+            )
+            tests, results = [*tests, f"NOT ({is_missing})"], [*results, _literal(groups.other)]
         names[column] = f"ratecraft_group_{number}"
         grouping += f"""grouped_{number} AS (
 SELECT policies.*,
 {_comment(column)}
-{_case(tests, list(map(_literal, groups.levels)), "NULL")} AS {names[column]}
+{_case(tests, results, "NULL")} AS {names[column]}
 FROM {source}
 ), """
         source = f"grouped_{number} AS policies"

@@ -11,9 +11,9 @@ from app.analyses.plan.selections import selections
 from app.data.columns import MISSING, ColumnType, label_of, natural_order
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
-from app.rating.derived import groupings
+from app.rating.derived import Groups, groupings
 from app.rating.levels import Value, bounds_of, has_missing_band, values_by_level
-from app.rating.manual import COLUMNS, PRICING_ITEMS, SHEET, manual_of
+from app.rating.manual import COLUMNS, PRICING_ITEMS, SHEET, level_of_unlisted, manual_of
 from app.rating.plan import RatingPlan
 from app.rating.tariff import PlacedTable, Pricing, Tariff
 from app.render.excel import add_sheet, add_table, new_workbook
@@ -114,11 +114,13 @@ def _write_table(sheet: Any, styles: dict[str, Any], placed: PlacedTable, tariff
 
 
 def _write_grouping(
-    sheet: Any, styles: dict[str, Any], axis: Factor, kind: ColumnType
-) -> tuple[Factor, ColumnType, AxisCells]:
+    sheet: Any, styles: dict[str, Any], axis: Groups, kind: ColumnType
+) -> tuple[Groups, ColumnType, AxisCells]:
     sheet.set_column(0, 4, 20)
     sheet.freeze_panes(_FIRST_ROW, 0)
     sheet.write(0, 0, f"The {axis.name} of each {axis.column}", styles["title"])
+    if axis.other:
+        sheet.write(1, 0, f"Any other {axis.column} is in {axis.other}.", styles["note"])
     sheet.write(_FIRST_ROW - 1, 4, axis.name, styles["head"])
     sheet.write_column(_FIRST_ROW, 4, axis.levels)
     return axis, kind, _write_axis(sheet, styles, axis, kind, 0, _range(sheet, _FIRST_ROW, 4, axis.width))
@@ -147,11 +149,18 @@ def _write_axis(
     return AxisCells(_range(sheet, _FIRST_ROW, column, count), _range(sheet, _FIRST_ROW, column + 2, count), labels)
 
 
+def _fallback_cells(plan: RatingPlan, cells: Cells) -> Iterator[str]:
+    for placed in plan.tariff.tables():
+        if placed.table.fallback:
+            yield cells.tables[placed.key].fallback
+        elif (level := level_of_unlisted(placed.table, plan)) is not None:
+            yield cells.tables[placed.key].relativities[level]
+
+
 def _write_manual(sheet: Any, styles: dict[str, Any], plan: RatingPlan, cells: Cells) -> None:
     """What an import reads. Its values follow the other sheets, so that a changed relativity comes back."""
     relativities: Iterator[str] = (cell for table in cells.tables.values() for cell in table.relativities)
-    tariff = plan.tariff
-    fallbacks = (cells.tables[placed.key].fallback for placed in tariff.tables() if placed.table.fallback)
+    fallbacks = _fallback_cells(plan, cells)
     sheet.write_row(0, 0, COLUMNS, styles["head"])
     sheet.set_column(0, len(COLUMNS), 16)
     sheet.freeze_panes(1, 0)

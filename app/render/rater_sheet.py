@@ -4,17 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from app.data.columns import MISSING, ColumnType
+import numpy as np
+
+from app.data.columns import MISSING, ColumnType, label_of
+from app.data.dataset import Dataset
+from app.data.reading.rows import read_rows
 from app.glm.terms.bands import Bands
 from app.glm.terms.factor import Factor
-from app.rating.derived import derivations, ungrouped
+from app.rating.derived import Groups, derivations, ungrouped
 from app.rating.levels import Value, has_missing_band
 from app.rating.manual import PRICING_ITEMS
 from app.rating.plan import RatingPlan
-from app.rating.tariff import PlacedTable, Tariff
+from app.rating.tariff import PlacedTable, Tariff, multiplier_of
 from app.result import Cell
 
 _STEP, _LEVEL, _FACTOR, _RUNNING, _WORKING = range(5)
+_NO_LEVEL = "Not in the table"
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Cells:
     amounts: dict[tuple[Cell, Cell], str] = field(default_factory=dict)
     """By the manual's item, and the peril if it has one."""
     tables: dict[str, TableCells] = field(default_factory=dict)
-    groupings: dict[str, tuple[Factor, ColumnType, AxisCells]] = field(default_factory=dict)
+    groupings: dict[str, tuple[Groups, ColumnType, AxisCells]] = field(default_factory=dict)
     """For each column that groups another, such as a postcode's zone: the table, and the other's type."""
 
 
@@ -54,16 +59,29 @@ def write_rater(
     sheet.set_column(_WORKING, _WORKING + 1, 14, None, {"hidden": True, "level": 1})
     sheet.write(0, 0, name, styles["title"])
     sheet.write(1, 0, "Fill in the shaded cells. An empty one is a missing value. #N/A means no price.", styles["note"])
-    rater = _Rater(sheet, styles, plan.tariff, cells, risk)
+    rater = _Rater(sheet, styles, plan.tariff, cells, risk, _as_row(risk, plan))
     rater.write_inputs()
     premium = rater.write_premium([rater.write_peril(index) for index in range(len(plan.tariff.perils))])
     sheet.write(3, _STEP, f"{plan.rate_name.capitalize()} per unit of exposure", styles["premium"])
-    sheet.write_formula(3, _LEVEL, f"={premium}", styles["premium"], "")
+    sheet.write_formula(3, _LEVEL, f"={premium}", styles["premium"], _stored(rater.results[premium]))
     notes = derivations(ungrouped(plan.tariff.needed_columns, plan.preparation), plan.preparation)
     notes += [
         f"Renewals are held within {plan.limits.in_words}, which this rater does not apply."
     ] * plan.limits.are_set
     sheet.write_column(rater.row + 2, 0, notes, styles["note"])
+
+
+def _as_row(risk: Mapping[str, Value], plan: RatingPlan) -> Dataset:
+    """With its groups worked out, as the rater's formulas do."""
+    types, needed = plan.preparation.types | plan.tariff.column_types, plan.tariff.needed_columns
+    given = {column: types[column] for column in ungrouped(needed, plan.preparation)}
+    row = {column: label_of(risk[column]) for column in given if risk.get(column, MISSING) != MISSING}
+    return plan.preparation.derivation(needed, given).run(Dataset.of(read_rows([row], given).frame))
+
+
+def _stored(result: float | str) -> float | str:
+    """With no stored result, every spreadsheet works it out on opening, and none shows a false zero."""
+    return result if isinstance(result, str) or np.isfinite(result) else ""
 
 
 @dataclass
@@ -73,6 +91,10 @@ class _Rater:
     tariff: Tariff
     cells: Cells
     risk: Mapping[str, Value]
+    data: Dataset
+    """The risk, from which each formula's first result is stored, for viewers that calculate nothing."""
+    results: dict[str, float] = field(default_factory=dict)
+    """By the cell."""
     row: int = 3
     """The last that was written, from 0."""
     inputs: dict[str, str] = field(default_factory=dict)
@@ -93,10 +115,16 @@ class _Rater:
             return self.inputs[column]
         if column in self.cells.groupings:
             axis, source_kind, found = self.cells.groupings[column]
-            position = _position(axis, source_kind, found, self._input(axis.column, source_kind, (axis, found)))
+            source = self._input(axis.column, source_kind, (axis, found))
+            position = _position(axis, source_kind, found, source)
             self.row += 1
-            place = self._formula(_WORKING + 1, position)
-            self._formula(_LEVEL, f'IF({place}=0,"{MISSING}",INDEX({found.labels},{place}))')
+            place, unlisted = self._formula(_WORKING + 1, position), f'"{MISSING}"'
+            if axis.other:
+                other = f"INDEX({found.labels},{axis.levels.index(axis.other) + 1})"
+                unlisted = f"IF(EXACT({source},{unlisted}),{unlisted},{other})"
+            coded = self.data.coded(column)
+            group = coded.labels()[coded.codes[0]]
+            self._formula(_LEVEL, f"IF({place}=0,{unlisted},INDEX({found.labels},{place}))", result=group)
         else:
             self.row += 1
             self.sheet.write(self.row, _LEVEL, self.risk.get(column, MISSING), self.styles[f"{kind} input"])
@@ -111,24 +139,32 @@ class _Rater:
     def write_peril(self, index: int) -> str:
         peril, amounts = self.tariff.perils[index], self.cells.amounts
         self._head(peril.name, "Level", "Factor", "Running total")
-        total = self._step("Base rate", amounts["base_rate", peril.name])
+        total = self._step("Base rate", amounts["base_rate", peril.name], peril.base_rate)
         for placed in self.tariff.tables():
             if placed.peril == index:
-                total = self._times(placed.table.name, total, self._look_up(placed))
+                total = self._times(placed.table.name, total, self._look_up(placed), placed.table.look_up(self.data)[0])
         for offset in peril.offsets:
             value = self.inputs[offset.column]
             factor = f"EXP({value})" if offset.scale == "link" else f"IF({value}>0,{value},NA())"
-            total = self._times(offset.column, total, f"IF(ISNUMBER({value}),{factor},NA())")
-        return self._times("Large-loss loading", total, f"1+{amounts['large_loss_loading', peril.name]}")
+            total = self._times(
+                offset.column, total, f"IF(ISNUMBER({value}),{factor},NA())", multiplier_of(offset, self.data)[0]
+            )
+        return self._times(
+            "Large-loss loading", total, f"1+{amounts['large_loss_loading', peril.name]}", 1 + peril.large_loss_loading
+        )
 
     def write_premium(self, costs: list[str]) -> str:
         trend, fixed, variable, profit, minimum, step = (self.cells.amounts[item, None] for item in PRICING_ITEMS)
         self._head("From loss cost to premium", "", "Factor", "Running total")
-        total = self._times("Trend", self._step("Loss cost", "+".join(costs)), trend)
-        total = self._step("Fixed expense", f"{total}+{fixed}")
-        total = self._times("Variable expense and profit", total, f"1/(1-{variable}-{profit})")
-        total = self._step("Minimum premium", f"MAX({total},{minimum})")
-        return self._step("Rounded", f"IF({step}>0,ROUND(INT({total}/{step}+0.5+1E-9)*{step},10),{total})", "total")
+        pricing, results = self.tariff.pricing, self.results
+        total = self._step("Loss cost", "+".join(costs), sum(results[cost] for cost in costs))
+        total = self._times("Trend", total, trend, pricing.trend)
+        total = self._step("Fixed expense", f"{total}+{fixed}", results[total] + pricing.fixed_expense)
+        loading = 1 / (1 - pricing.variable_expense - pricing.profit)
+        total = self._times("Variable expense and profit", total, f"1/(1-{variable}-{profit})", loading)
+        total = self._step("Minimum premium", f"MAX({total},{minimum})", max(results[total], pricing.minimum_premium))
+        rounded = f"IF({step}>0,ROUND(INT({total}/{step}+0.5+1E-9)*{step},10),{total})"
+        return self._step("Rounded", rounded, self.tariff.rates(self.data)[0], "total")
 
     def _look_up(self, placed: PlacedTable) -> str:
         """Writes the level on the next row, and gives the formula of its relativity."""
@@ -140,7 +176,8 @@ class _Rater:
         is_lost = f"{'*'.join(positions)}=0"
         labels = (f"INDEX({its.labels},{position})" for its, position in zip(found.axes, positions, strict=True))
         level = '&" × "&'.join(labels)
-        self._formula(_LEVEL, f'IF({is_lost},"Not in the table",{level})', row=row)
+        label = [*placed.table.labels, _NO_LEVEL][placed.table.grouping(self.data).levels()[0]]
+        self._formula(_LEVEL, f'IF({is_lost},"{_NO_LEVEL}",{level})', row=row, result=label)
         fallback = found.fallback if placed.table.fallback else "NA()"
         return f"IF({is_lost},{fallback},INDEX({found.grid},{','.join([*positions, '1'][:2])}))"
 
@@ -149,18 +186,22 @@ class _Rater:
         self.sheet.write_row(self.row, _STEP, titles[:_FACTOR], self.styles["head"])
         self.sheet.write_row(self.row, _FACTOR, titles[_FACTOR:], self.styles["head right"])
 
-    def _step(self, title: str, running: str, style: str = "money") -> str:
+    def _step(self, title: str, running: str, result: float, style: str = "money") -> str:
         self.row += 1
         self.sheet.write(self.row, _STEP, title)
-        return self._formula(_RUNNING, running, style)
+        cell = self._formula(_RUNNING, running, style, result=result)
+        self.results[cell] = result
+        return cell
 
-    def _times(self, title: str, total: str, factor: str) -> str:
-        return self._step(title, f"{total}*{self._formula(_FACTOR, factor, 'factor', self.row + 1)}")
+    def _times(self, title: str, total: str, factor: str, result: float) -> str:
+        cell = self._formula(_FACTOR, factor, "factor", self.row + 1, result)
+        return self._step(title, f"{total}*{cell}", self.results[total] * result)
 
-    def _formula(self, column: int, formula: str, style: str = "", row: int | None = None) -> str:
+    def _formula(
+        self, column: int, formula: str, style: str = "", row: int | None = None, result: float | str = ""
+    ) -> str:
         row = self.row if row is None else row
-        # With no stored result, every spreadsheet works it out on opening, and none shows a false zero.
-        self.sheet.write_formula(row, column, f"={formula}", self.styles.get(style), "")
+        self.sheet.write_formula(row, column, f"={formula}", self.styles.get(style), _stored(result))
         return f"{'ABCDEF'[column]}{row + 1}"
 
 

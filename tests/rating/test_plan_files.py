@@ -166,6 +166,34 @@ def test_the_workbook_rates_as_the_api_does(api, plan, tmp_path):
     assert recalculated(exported(api, plan, "xlsx"), risks(), tmp_path) == pytest.approx(expected, abs=1e-9)
 
 
+def test_the_rater_shows_its_first_premium_without_calculating(api, built):
+    sheet = openpyxl.load_workbook(io.BytesIO(exported(api, built, "xlsx")), data_only=True)["Rater"]
+    risk = {label: value for label, value, *_ in reversed(list(sheet.values)[6:10])}
+    row = {column: risk[column] for column in ("area", "decade", "age", "value")}
+    [quote] = api.post(f"/plans/{built['id']}/quote?explain=true", {"rows": [row]}, 200)["rows"]
+    assert sheet["B4"].value == pytest.approx(quote["rate"])
+    shown = {step: (level, running) for step, level, _, running, *_ in sheet.values}
+    for line in quote["build_up"]:
+        assert shown[line["step"]] == (line["level"], pytest.approx(line["running"]))
+
+
+def test_every_export_rates_an_unlisted_level_as_other(api, dataset, tmp_path):
+    groups = [{"name": "North", "levels": ["North"]}, {"name": "Other", "levels": ["South", "West"]}]
+    book = api.post(
+        f"/datasets/{dataset['id']}/prepare", {"steps": [{"kind": "group_levels", "column": "area", "groups": groups}]}
+    )
+    plan = api.post("/plans", {"models": [api.fit(book, terms=[{"column": "zone", "kind": "factor"}])["id"]]})
+    rows = [{"area": area} for area in ("North", "West", "Atlantis", None)]
+    north, west, *_ = expected = rates(api, plan, rows)
+    assert expected == [north, west, west, None]
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame(rows).to_sql("policies", database)
+        assert [row[-1] for row in database.execute(exported(api, plan, "sql").decode())] == pytest.approx(expected)
+    workbook = exported(api, plan, "xlsx")
+    assert rates(api, imported(api, workbook), rows[:3]) == pytest.approx(expected[:3])
+    assert recalculated(workbook, rows, tmp_path) == pytest.approx([north, west, west, "#N/A"])
+
+
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
 def test_the_template_imports(api, format):
     plan = imported(api, api.get("/plans/template", format=format).content)

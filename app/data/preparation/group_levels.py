@@ -101,7 +101,7 @@ class GroupLevels(Step):
         return Outcome(stage.with_columns(self._column(group)), result_of(conclusion, {}, {"groups": table}, notices))
 
     @cached_property
-    def _place_of_other(self) -> int:
+    def place_of_other(self) -> int:
         return next((at for at, each in enumerate(self.groups) if level_key(each.name) == level_key(self.other)), -1)
 
     def _listed_groups(self, data: Dataset) -> Positions:
@@ -111,10 +111,10 @@ class GroupLevels(Step):
     def _goes_to_other(self, data: Dataset) -> Flags:
         """A missing value is no rare level, and stays missing."""
         coded = data.coded(self.column)
-        return (self._listed_groups(data) < 0) & (coded.codes < len(coded.values)) & (self._place_of_other >= 0)
+        return (self._listed_groups(data) < 0) & (coded.codes < len(coded.values)) & (self.place_of_other >= 0)
 
     def _groups(self, data: Dataset) -> Positions:
-        return np.where(self._goes_to_other(data), self._place_of_other, self._listed_groups(data))
+        return np.where(self._goes_to_other(data), self.place_of_other, self._listed_groups(data))
 
     def _column(self, group: Positions) -> NewColumns:
         return {self.name: pd.Series(pd.Categorical.from_codes(group, pd.Index([each.name for each in self.groups])))}
