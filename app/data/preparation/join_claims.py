@@ -22,6 +22,7 @@ from app.data.preparation.cover_matching import Match, match_by_date, match_by_k
 from app.data.preparation.join_suggestion import suggest_join
 from app.data.preparation.keys import first_rows, free_name, joint_codes, key_codes
 from app.data.preparation.reconciliation import Reconciliation
+from app.data.preparation.recoveries import AS_BOOKED
 from app.data.preparation.step import JoinedClaims, NewColumn, OtherTables, Outcome, Stage, Step
 from app.errors import InvalidInput, counted
 from app.frozen import Frozen
@@ -115,7 +116,7 @@ class JoinClaims(Step):
 
         made, compared = self._with_totals(stage, claims, rows, account), self.amount_name
         if "cancelled" in account.lines:
-            compared = free_name(made.frame.columns, f"{self.amount_name}_as_booked")
+            compared = free_name(made.frame.columns, self.amount_name + AS_BOOKED)
             made = made.with_columns({compared: _by_policy_row(stage, match.row, booked)})
             about_negatives += f" {compared} keeps each row's amount as the file has it."
 

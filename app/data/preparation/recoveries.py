@@ -10,6 +10,8 @@ from app.errors import InvalidInput
 
 # Payments and their reversals cancel only to within rounding.
 ROUNDING = 1e-12
+# Ends the name of the column that keeps the amounts from before netting.
+AS_BOOKED = "_as_booked"
 
 
 @dataclass(frozen=True)

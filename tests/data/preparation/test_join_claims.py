@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from app.data.preparation.cover_matching import match_by_date
 from app.data.preparation.exposure import Exposure
+from app.data.preparation.filter_rows import FilterRows
 from app.data.preparation.join_claims import JoinClaims
 from app.data.preparation.step import Stage
 from app.data.reading.files import read_file
@@ -102,6 +103,13 @@ def test_every_claim_is_accounted_for():
     assert list(outcome.stage.frame.claim_amount) == pytest.approx(net)
     assert list(outcome.stage.frame.claim_amount_as_booked) == [100.35, 20, -5.5]
     assert list(outcome.stage.claims["claim_amount"].amount) == pytest.approx(net[:2])
+
+
+def test_a_later_filter_says_that_its_rows_bear_the_books_recoveries():
+    stage = join(stage_of(id=[1, 2, 3]), stage_of(id=[1, 2, 3], paid=[600, 400, -500])).stage
+    [notice] = FilterRows(conditions=[{"column": "id", "op": "<", "value": 2}]).apply(stage, None).report.notices
+    assert "claim_amount is 300, against 600 as booked" in notice.message
+    assert not FilterRows(conditions=[{"column": "id", "op": "<", "value": 9}]).apply(stage, None).report.notices
 
 
 def test_recoveries_come_off_their_own_policy_first():
