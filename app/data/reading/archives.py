@@ -4,6 +4,7 @@ import gzip
 import lzma
 import zlib
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
@@ -86,5 +87,8 @@ def _refusing_damage(kind: str) -> Iterator[None]:
             "The zip file is packed by a method that cannot be read.",
             "Unpack it, and upload the file inside, or gzip it.",
         ) from error
-    except (gzip.BadGzipFile, BadZipFile, EOFError, zlib.error, lzma.LZMAError, ValueError) as error:
+    except (OSError, BadZipFile, EOFError, zlib.error, lzma.LZMAError, ZstdError, ValueError) as error:
+        # gzip and bzip2 report damage as an OSError with no number. A full disk has one.
+        if getattr(error, "errno", None):
+            raise
         raise refusal(f"The {kind} file is damaged or cut short.", "Save it again and upload it.") from error

@@ -71,10 +71,6 @@ def is_written(column: pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string(), CODED_CELLS)
 
 
-def uncoded(column: Any) -> Any:
-    return column.cast(pa.string()) if column.type == CODED_CELLS else column
-
-
 def chunks_of(cells: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
     return list(getattr(cells, "chunks", [cells]))
 
@@ -92,7 +88,7 @@ def lowest_byte(cells: pa.Array | pa.ChunkedArray) -> int:
 
 
 def trimmed(cells: Any) -> Any:
-    cells = uncoded(cells)
+    cells = cells.cast(pa.string()) if cells.type == CODED_CELLS else cells
     # Fixed-width exports pad with NULs.
     stripped = cells if lowest_byte(cells) > ord(" ") else pc.utf8_trim_whitespace(pc.ascii_rtrim(cells, "\0 "))
     empty = pc.equal(stripped, _EMPTY)
@@ -118,7 +114,17 @@ def _under_one_dictionary(column: pa.ChunkedArray) -> tuple[pa.Array, Codes]:
     for chunk in column.chunks:
         recoding.take(chunk.indices.to_numpy(), out=codes[row : row + len(chunk)], mode="clip")
         recoding, row = recoding[len(chunk.dictionary) :], row + len(chunk)
-    return merged.dictionary, codes
+    return _without_unused(merged.dictionary, codes)
+
+
+def _without_unused(written: pa.Array, codes: Codes) -> tuple[pa.Array, Codes]:
+    """A dictionary can list cells of rows that were left out. A sample usually shows that it does not."""
+    is_used = np.zeros(len(written), bool)
+    for some in (codes[:: len(codes) // _SAMPLE + 1], codes):
+        is_used[some] = True
+        if is_used.all():
+            return written, codes
+    return written.filter(is_used), (np.cumsum(is_used) - 1).astype(codes.dtype)[codes]
 
 
 def _nearly_all_distinct(column: pa.ChunkedArray) -> bool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.data.columns import Positions
-from app.data.reading.cells import is_written, trimmed, uncoded
+from app.data.reading.cells import is_written, trimmed
 from app.data.reading.grid import Grid
 from app.data.reading.numbers import CURRENCY
 from app.data.reading.refusals import Mendable
@@ -58,10 +58,7 @@ def tidied(grid: Grid) -> Grid:
         message = f"Columns with a blank or repeated name are now called {listed(renamed)}."
         notices.append(Notice(code="renamed_columns", message=message))
     options = grid.options.replace(keep_total_row=bool(grid.options.keep_total_row))
-    if rows < len(grid.columns[0]):
-        # A column's codes would still list the cells of the rows that were left out.
-        columns = [uncoded(column[:rows]) for column in columns]
-    return Grid(names, columns, options, notices + closing_notices)
+    return Grid(names, [column[:rows] for column in columns], options, notices + closing_notices)
 
 
 def _units(columns: list[pa.ChunkedArray]) -> list[str]:

@@ -6,10 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from app.data.reading.cells import Cells, is_written
-from app.data.reading.dates import (
-    Dates,
-    native_days,
-)
+from app.data.reading.dates import Dates, native_days
 from app.data.reading.grid import Grid
 from app.data.reading.number_columns import Numbers
 from app.data.reading.options import ReadOptions
@@ -82,7 +79,8 @@ def _infer(name: str, cells: Cells, options: ReadOptions) -> _Examined:
     if cells.codes is None and len(cells.values) > _SAMPLE:
         # Spares trying every spelling of numbers and dates on millions of ids.
         sample = Cells.of(_sample(cells.values))
-        if not Numbers.of(sample, options.decimal).good.any():
+        tried = Numbers.of(sample, options.decimal)
+        if tried.bad.any() and not tried.good.any():
             dates = Dates.of(sample, options.date_order) and Dates.of(cells, options.date_order)
             return _dates_or_text(name, cells, dates)
     numbers = Numbers.of(cells, options.decimal)

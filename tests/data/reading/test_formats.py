@@ -103,3 +103,12 @@ def test_sas_dates_count_from_1960(read, refused):
     }
     assert "cannot be read" in refused(content[:-500])
     assert "limit" in refused(content, Limits(max_rows=2))
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD])
+def test_every_packing_is_read_and_its_damage_refused(read, refused, method):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        archive.writestr("a.csv", "a,b\n" + "".join(f"{row},{row**2}\n" for row in range(300)))
+    packed = file.getvalue()
+    assert read(packed).frame.b.iloc[-1] == 299**2
+    assert "damaged" in refused(packed[:36] + bytes(100) + packed[136:])

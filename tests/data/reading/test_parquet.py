@@ -49,3 +49,9 @@ def test_refusals(refused):
     assert "damaged" in refused(parquet(x=[1])[:-5])
     assert "no rows" in refused(parquet(x=pa.array([], pa.int8())))
     assert "1 rows" in refused(parquet(x=[1, 2]), Limits(max_rows=1))
+
+
+@pytest.mark.parametrize("codes", [[0, 1, 0], [0, 1, None]])
+def test_levels_that_no_row_has_are_dropped(read, codes):
+    zone = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int8()), ["north", "south", "west", "NORTH"])
+    assert read(parquet(id=[1, 2, 3], zone=zone)).frame["zone"].cat.categories.tolist() == ["north", "south"]
