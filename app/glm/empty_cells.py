@@ -1,4 +1,4 @@
-"""Levels with no claims. Their estimate is minus infinity, where their rows add nothing, so those can sit out."""
+"""Levels with no claims. Their estimate is a rate of zero, where their rows add nothing, so those can sit out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,16 +29,16 @@ def empty_cells(
     open_to_fit = statuses == "estimated"
     coefficients = np.zeros_like(open_to_fit)
     for term, span in zip(terms, spans_of(terms), strict=True):
-        if not distribution.limits and isinstance(term, Bands):
+        if not distribution.edges and isinstance(term, Bands):
             # In severity, a band with no claims has no rows at all.
             bands = slice(len(term.cuts) + 1)
             weight, _ = term.cell_totals(observations, term.grouping(observations.data))
             coefficients[span][bands] = (open_to_fit[span] & (weight == 0))[bands]
-        if not distribution.limits or (found := term.cells(observations.data)) is None:
+        if not distribution.edges or (found := term.cells(observations.data)) is None:
             continue
         cells, coefficient_of_cell = found
         weight, actual = term.cell_totals(observations, cells)
-        empty = ~observations.has_estimate(weight, actual) if 1 in distribution.limits else actual == 0
+        empty = ~observations.has_estimate(weight, actual) if 1 in distribution.edges else actual == 0
         empty &= statuses[span][coefficient_of_cell] != "fixed"
         has_own = (coefficient_of_cell >= 0) & open_to_fit[span][coefficient_of_cell]
         coefficients[span][coefficient_of_cell[empty & has_own]] = True

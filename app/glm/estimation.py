@@ -96,12 +96,14 @@ def tolerance_for(rows: int) -> float:
     return min(1e-15 * rows, 1e-8)
 
 
-def priced(terms: Sequence[Term], estimates: Floats, unused: Flags) -> Floats:
+def priced(terms: Sequence[Term], estimates: Floats, unused: Flags, distribution: Distribution) -> Floats:
     """With a stand-in for each level that has no claims."""
     coefficients = estimates.copy()
     for term, span in zip(terms, spans_of(terms), strict=True):
         for index in np.flatnonzero(unused[span]).tolist():
-            coefficients[span.start + index] = term.stand_in(index, estimates[span], (~unused[span]).tolist())
+            coefficients[span][index] = term.stand_in(
+                index, estimates[span], ~unused[span], distribution.is_multiplicative
+            )
     return coefficients
 
 

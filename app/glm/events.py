@@ -11,11 +11,14 @@ _NO = {"no", "n", "false", "f", "0", "non", "nein", "nee", "nej"}
 
 
 def event_levels(dataset: Dataset, column: str, event: str | None) -> list[str]:
-    labels = dataset.coded(column).labels()[:-1]
+    coded = dataset.coded(column)
+    labels = coded.labels()[:-1]
     if event is not None:
         if not (found := [label for label in labels if level_key(label) == level_key(event)]):
             raise unknown_name(f"'{column}' level", event, labels, "event")
         return found
+    # A prepared dataset still lists the levels of rows that it left out.
+    labels = [labels[code] for code in np.flatnonzero(np.bincount(coded.codes)[: len(labels)])]
     if not set(map(level_key, labels)) <= _YES | _NO:
         cause = f"'{column}' holds {listed(labels)}, so it is not plain which is the event."
         raise InvalidInput(cause, "Name the level that is the event.", field="event")

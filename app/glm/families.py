@@ -138,11 +138,14 @@ class Distribution:
         return self.name == "lognormal" or (self.name, self.link) == ("gaussian", "identity")
 
     @property
+    def edges(self) -> tuple[float, ...]:
+        """Responses that a row can have and a mean cannot."""
+        return {"non_negative": (0.0,), "proportion": (0.0, 1.0)}.get(self.family.response_range, ())
+
+    @property
     def limits(self) -> tuple[float, ...]:
-        """Responses that the mean reaches only as a coefficient runs off to infinity."""
-        if not self.is_multiplicative or self.family.response_range not in ("non_negative", "proportion"):
-            return ()
-        return (0.0, 1.0) if self.link == "logit" else (0.0,)
+        """The edges that the mean reaches only as a coefficient runs off to infinity."""
+        return {"log": self.edges[:1], "logit": self.edges}.get(self.link, ())
 
     @property
     def link_can_stray(self) -> bool:

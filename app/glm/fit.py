@@ -43,8 +43,9 @@ def fit_observations(observations: Observations, spec: ModelSpec, earlier: Fitte
     else:
         distribution, start = _settle_shape(observations, spec, terms, start, earlier)
         found, spreads = estimate(observations, distribution, terms, start), {}
-    summary = _summarise(observations, found.optimum.evaluation.glm.distribution, found).replace(spreads=spreads)
-    coefficients = priced(terms, found.optimum.coefficients, found.unused)
+    distribution = found.optimum.evaluation.glm.distribution
+    summary = _summarise(observations, distribution, found).replace(spreads=spreads)
+    coefficients = priced(terms, found.optimum.coefficients, found.unused, distribution)
     _refuse_prices_near_zero(terms, found, coefficients)
     coefficients[0] += np.log(summary.retransformation or 1)
     columns = [column for term in terms for column in term.columns] + [offset.column for offset in spec.offsets]

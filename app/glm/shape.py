@@ -8,7 +8,7 @@ import numpy as np
 lazy from scipy import optimize
 
 from app.data.columns import Floats
-from app.errors import FitFailed
+from app.errors import FitFailed, InvalidInput
 from app.glm.estimation import estimate
 from app.glm.evaluation import Evaluation
 from app.glm.families import Distribution
@@ -21,12 +21,15 @@ from app.progress import report
 POWER_RANGE = (1.02, 1.98)
 _ALPHA_RANGE = (1e-6, 1e4)
 _MOST_ROUNDS = 50
+# A typical response of more whole units than this is as good as continuous.
+_FEW_UNITS = 10
 
 
 class PowerProfile:
     """The log-likelihood at any power, the coefficients and the dispersion refitted. Each fit starts from the last."""
 
     def __init__(self, observations: Observations, terms: Sequence[Term], start: Floats | None) -> None:
+        _refuse_counts(observations)
         self._observations, self._terms = observations, terms
         self.coefficients = start
         self.seen: dict[float, float] = {}
@@ -43,6 +46,18 @@ class PowerProfile:
     def best(self) -> float:
         found = optimize.minimize_scalar(lambda power: -self(power), bounds=POWER_RANGE, options={"xatol": 2e-4})
         return float(found.x)
+
+
+def _refuse_counts(observations: Observations) -> None:
+    """As the power nears 1 the density piles up on multiples of one amount, so on counts it rises without end."""
+    positive = observations.actual[observations.actual > 0]
+    units = positive / positive.min()
+    if np.allclose(units, units.round(), rtol=1e-9) and np.median(units) <= _FEW_UNITS:
+        raise InvalidInput(
+            f"The response is a count, in multiples of {positive.min():g}, so no Tweedie power is the likeliest.",
+            "Use the quasi-Poisson or negative binomial family, or give the power a value.",
+            field="power",
+        )
 
 
 def estimate_alpha(

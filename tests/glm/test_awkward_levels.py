@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -127,3 +128,21 @@ def test_a_band_without_claims_takes_its_neighbours_severity(family):
 def test_fixing_only_the_base_is_refused_because_it_would_hold_nothing(base):
     with pytest.raises(InvalidInput, match="would change no rate"):
         fit(BOOK, [factor("zone", base=base, fixed={"a": 1.5})])
+
+
+@pytest.mark.parametrize(
+    ("family", "link", "outcome"), [("poisson", "identity", 0), ("binomial", "identity", 0), ("binomial", "log", 1)]
+)
+def test_a_level_at_the_edge_is_priced_at_the_average_under_any_link(family, link, outcome):
+    frame = BOOK.assign(claims=(BOOK.claims > 0).astype(float).mask(BOOK.zone == "d", outcome))
+    model = fit(frame, [factor("zone")], family=family, link=link, exposure=None)
+    others = frame[frame.zone != "d"]
+    expected = [*others.groupby("zone").claims.mean(), others.claims.mean()]
+    assert_allclose(rates(model, table(zone=list("abcd"))), expected, rtol=1e-6)
+    assert statuses(model, "zone")["d"] == "no_claims"
+
+
+def test_an_outcome_that_no_row_has_leaves_yes_as_the_event():
+    lapsed = pd.Categorical(["yes", "no", "no", "no"], ["no", "pending", "yes"])
+    model = fit(table(lapsed=lapsed), [], family="binomial", response="lapsed", exposure=None)
+    assert_allclose(rates(model, table(lapsed=lapsed)), 0.25)

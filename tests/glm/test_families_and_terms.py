@@ -162,3 +162,29 @@ def test_the_test_of_a_grouping_is_rs():
     assert nested_test(subject.model, grouped, subject.observations).p_value == pytest.approx(
         from_r("families")["grouping_p_value"]
     )
+
+
+@pytest.mark.parametrize("unit", [1, 250.5])
+def test_counts_have_no_likeliest_tweedie_power_but_rounded_amounts_do(unit):
+    random = np.random.default_rng(3)
+    counts = random.poisson(0.5, 3000)
+    with pytest.raises(InvalidInput, match=f"multiples of {unit}"):
+        fit(table(years=np.ones(3000), amount=counts * unit), [], "tweedie", power="estimate")
+    frame = table(years=np.ones(3000), amount=random.gamma(9 * counts, 10).round() * unit)
+    assert fit(frame, [], "tweedie", power="estimate").fit.power == pytest.approx(1.1, abs=0.01)
+
+
+def test_a_splines_own_knots_follow_a_steep_fall_among_the_young():
+    random = np.random.default_rng(0)
+    age = (18 + 72 * random.beta(2.2, 3.2, 30_000)).round()
+    truth = 0.3 * (1 + 4 * np.exp((18 - age) / 4))
+    frame = table(age=age, years=np.ones(len(age)), claims=random.poisson(truth))
+    model = fit(frame, [curve("spline", "age")])
+    at_quartiles = fit(frame, [curve("spline", "age", knots=np.quantile(age, [0, 0.25, 0.5, 0.75, 1]).tolist())])
+    own, other = (np.mean(np.log(rates(each, frame) / truth)[age < 30] ** 2) for each in (model, at_quartiles))
+    assert own < other / 2
+    assert fit(frame.head(100), [curve("spline", "age")]).terms[0].width <= 3
+
+
+def test_a_spline_on_a_few_values_has_a_knot_at_each():
+    assert fit(BOOK, [curve("spline", "discount")]).terms[0].knots == [0.8, 1, 1.25]

@@ -78,7 +78,7 @@ class PenalisedFit:
 
     @property
     def priced(self) -> Floats:
-        return priced(self._terms, self.coefficients, self._unused)
+        return priced(self._terms, self.coefficients, self._unused, self._glm.distribution)
 
     @property
     def deviance(self) -> float:

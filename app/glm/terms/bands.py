@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from app.data.columns import MISSING, CodedColumn, Floats, Positions, label_of
+from app.data.columns import MISSING, CodedColumn, Flags, Floats, Positions, label_of
 from app.data.dataset import Dataset
 from app.errors import listed
 from app.glm.observations import Observations
@@ -38,10 +38,10 @@ class Bands(LevelTerm):
     def remarks(self, data: Dataset) -> list[Remark]:
         return [*super().remarks(data), *outside_range(data, self.column, self.low, self.high)]
 
-    def stand_in(self, index: int, coefficients: Floats, has_estimate: Sequence[bool]) -> float:
+    def stand_in(self, index: int, coefficients: Floats, has_estimate: Flags, is_multiplicative: bool) -> float:
         neighbours = [band for band in range(len(self.cuts) + 1) if has_estimate[band]]
         if index > len(self.cuts) or not neighbours:
-            return super().stand_in(index, coefficients, has_estimate)
+            return super().stand_in(index, coefficients, has_estimate, is_multiplicative)
         return float(coefficients[min(neighbours, key=lambda band: (abs(band - index), -self.weights[band]))])
 
     def stand_in_rule(self) -> str:

@@ -151,9 +151,13 @@ class CurveSpec(ColumnTermSpec):
             "has_missing": known < observations.rows,
         }
 
-    def round_knots(self, observations: Observations, pieces: int) -> list[float]:
+    def round_knots(self, observations: Observations, pieces: int, skew: float = 1) -> list[float]:
+        """Inner knots, at even steps of the share of exposure below them to the power of `skew`."""
         numbers, (weight, _) = observations.data.coded(self.column).numbers(), observations.totals_by_code(self.column)
-        return round_cuts(numbers[:-1], weight[:-1], pieces)
+        seen = np.flatnonzero(weight[:-1])
+        if len(seen) <= pieces + 1:
+            return list(numbers[seen[1:-1]].tolist())
+        return round_cuts(numbers[seen], np.diff(weight[seen].cumsum() ** skew, prepend=0), pieces)
 
     def summary(self, observations: Observations, *, in_log: bool) -> tuple[int, float, float, float, float]:
         """How many numbers are known; their least, greatest and weighted mean; their standard deviation, or 1 for 0."""

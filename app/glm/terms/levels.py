@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from app.data.columns import MISSING, CodedColumn, Floats, Positions, level_key
+from app.data.columns import MISSING, CodedColumn, Flags, Floats, Positions, level_key
 from app.data.dataset import Dataset
 from app.errors import InvalidInput, unknown_name
 from app.glm.design import Block, identity
@@ -91,8 +91,10 @@ class LevelTerm(Term):
         weight, actual = observations.totals_by_code(self.column)
         return cells.merge(weight), cells.merge(actual)
 
-    def stand_in(self, index: int, coefficients: Floats, has_estimate: Sequence[bool]) -> float:
+    def stand_in(self, index: int, coefficients: Floats, has_estimate: Flags, is_multiplicative: bool) -> float:
         weights = np.multiply(self.weights, has_estimate)
+        if not is_multiplicative:
+            return float(np.average(coefficients, weights=weights))
         return float(np.log(np.average(np.exp(coefficients), weights=weights)))
 
     def stand_in_rule(self) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.data.columns import Floats, Positions
+from app.data.columns import Flags, Floats, Positions
 from app.data.dataset import Dataset
 from app.errors import InvalidInput
 from app.frozen import Frozen
@@ -58,7 +58,7 @@ class Term(Frozen):
         """The weight and the response in each cell."""
         return cells.totals(observations.weight, observations.actual)
 
-    def stand_in(self, index: int, coefficients: Floats, has_estimate: Sequence[bool]) -> float:
+    def stand_in(self, index: int, coefficients: Floats, has_estimate: Flags, is_multiplicative: bool) -> float:
         """The coefficient at which to price a cell that has no finite estimate."""
         return 0.0
 
