@@ -55,13 +55,10 @@ def type_of(column: pd.Series[Any] | pd.Index[Any]) -> ColumnType:
     return kinds.get(dtype.kind, "text")
 
 
-def is_compact(column: pd.Series[Any]) -> bool:
-    """Whether it holds numbers or dates as a code for each row."""
-    return column.dtype == "category" and type_of(column) != "text"
-
-
 def expanded(column: pd.Series[Any]) -> pd.Series[Any]:
-    return column.astype(column.cat.categories.dtype) if is_compact(column) else column
+    """Numbers and dates as themselves, where they were compact: held as a code for each row."""
+    is_compact = column.dtype == "category" and type_of(column) != "text"
+    return column.astype(column.cat.categories.dtype) if is_compact else column
 
 
 def code_column(column: pd.Series[Any]) -> CodedColumn:

@@ -87,7 +87,6 @@ class Dataset:
 
     def repeats_itself(self, name: str) -> bool:
         """Whether the column is worth coding. One with a value for nearly every row is seldom a factor."""
-
         column = self._load(name)
         is_cheap = column.dtype == "category" or self.rows <= 16 * _SAMPLE
         return is_cheap or column.iloc[:: self.rows // _SAMPLE].nunique() <= _SAMPLE / 20

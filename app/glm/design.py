@@ -84,6 +84,9 @@ class Design:
                 total += other
         return total
 
+    def sum_over_chunks(self, of_chunk: Callable[[slice], float]) -> float:
+        return float(self.sum_over_rows(lambda chunks: np.array([sum(map(of_chunk, chunks))]))[0])
+
     # A pass over the rows works in cells. These move between cells and coefficients, and add one chunk's share.
 
     def cell_effects(self, coefficients: Floats) -> Floats:
@@ -101,13 +104,7 @@ class Design:
     def times(self, coefficients: Floats) -> Floats:
         """Xβ."""
         effects, predictor = self.cell_effects(coefficients), np.zeros(self.rows)
-
-        def work(chunks: Iterator[slice]) -> Floats:
-            for chunk in chunks:
-                self.add_effects(chunk, effects, predictor[chunk])
-            return np.zeros(0)
-
-        self.sum_over_rows(work)
+        self._for_each_chunk(lambda chunk: self.add_effects(chunk, effects, predictor[chunk]))
         return predictor
 
     def transposed_times(self, values: Floats) -> Floats:
@@ -130,13 +127,9 @@ class Design:
             tables.append(left.multiply(product).sum(axis=1))
             tables += [2 * (product @ right.T).ravel() for right in strands[place + 1 :]]
         joined, forms = np.concatenate(tables), np.zeros(self.rows)
-
-        def work(chunks: Iterator[slice]) -> Floats:
-            for chunk in chunks:
-                kernels.add_pair_effects(*self._strands, self._tables, chunk.start, joined, forms[chunk])
-            return np.zeros(0)
-
-        self.sum_over_rows(work)
+        self._for_each_chunk(
+            lambda chunk: kernels.add_pair_effects(*self._strands, self._tables, chunk.start, joined, forms[chunk])
+        )
         return forms
 
     def gram(self, weights: Floats) -> Floats:
@@ -168,6 +161,14 @@ class Design:
                     crossed += (table if left == own else table.T) @ of_columns[cells[left + right - own]]
             border = np.ascontiguousarray(of_levels[:, cells[own]] @ crossed)
         return self._gram_from(totals, columns), border, diagonal
+
+    def _for_each_chunk(self, fill: Callable[[slice], None]) -> None:
+        def work(chunks: Iterator[slice]) -> Floats:
+            for chunk in chunks:
+                fill(chunk)
+            return np.zeros(0)
+
+        self.sum_over_rows(work)
 
     def _cross_totals(self, weights_of: Callable[[slice], Floats]) -> Floats:
         def work(chunks: Iterator[slice]) -> Floats:

@@ -35,11 +35,10 @@ class Evaluation:
 
     @property
     def deviance(self) -> float:
-        def work(chunks: Iterator[slice]) -> Floats:
-            return np.array([sum(self.glm.deviance_of(at, self.mean[at], self.working_weight[at]) for at in chunks)])
-
         if self._deviance is None:
-            self._deviance = float(self.glm.design.sum_over_rows(work)[0])
+            self._deviance = self.glm.design.sum_over_chunks(
+                lambda at: self.glm.deviance_of(at, self.mean[at], self.working_weight[at])
+            )
         return self._deviance
 
     def weights(self, *, observed: bool) -> Callable[[slice], Floats]:

@@ -1,4 +1,4 @@
-"""Refits of a model with only some of its terms, and the test between two nested fits."""
+"""Refits of a model with fewer or further terms, which are not kept, and the test between two nested fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 lazy from scipy import special
 
-from app.glm.estimation import estimate
+from app.glm.estimation import Estimate, estimate
 from app.glm.fit import start_from
 from app.glm.fitted import FittedModel
 from app.glm.observations import Observations
@@ -38,3 +38,16 @@ def deviance_test(deviance_change: float, df: int, full: FittedModel) -> float:
     if full.distribution.family.fixed_dispersion:
         return float(special.chdtrc(df, change))
     return float(special.fdtrc(df, full.fit.df_residual, change / df / full.fit.dispersion))
+
+
+def refitted_dispersion(model: FittedModel, found: Estimate) -> float:
+    if model.distribution.family.fixed_dispersion:
+        return 1.0
+    df_residual = model.fit.rows - found.parameters
+    return found.optimum.evaluation.pearson / df_residual if df_residual > 0 else np.nan
+
+
+def refitted_test(fall: float, df: int, model: FittedModel, found: Estimate) -> float:
+    """The p-value of a fall in deviance, where `found` is the larger fit."""
+    changes = {"dispersion": refitted_dispersion(model, found), "df_residual": model.fit.rows - found.parameters}
+    return deviance_test(fall, df, model.model_copy(update={"fit": model.fit.model_copy(update=changes)}))

@@ -12,9 +12,8 @@ from app.glm.at_estimates import at_estimates
 from app.glm.estimation import design_of, estimate
 from app.glm.fit import start_from
 from app.glm.fitted import FittedModel
-from app.glm.nested import deviance_test
+from app.glm.nested import deviance_test, refitted_test
 from app.glm.observations import Observations
-from app.glm.refits import refitted_test
 from app.glm.row_scores import row_scores
 from app.glm.terms.interaction import Interaction
 from app.glm.terms.term import Term

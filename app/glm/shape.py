@@ -1,6 +1,6 @@
 """The Tweedie power and the negative binomial alpha, by maximum likelihood."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import exp, log
 
@@ -86,11 +86,8 @@ def _best_alpha(observations: Observations, distribution: Distribution, fit: Eva
     def minus_log_likelihood(log_alpha: float) -> float:
         trial = replace(distribution, shape=exp(np.clip(log_alpha, *np.log(_ALPHA_RANGE))))
         family = trial.build()
-
-        def work(chunks: Iterator[slice]) -> Floats:
-            return np.array([sum(family.deviance(counts[at], mean[at], weight[at]) for at in chunks)])
-
-        return -log_likelihood(observations, trial, float(fit.glm.design.sum_over_rows(work)[0]))
+        deviance = fit.glm.design.sum_over_chunks(lambda at: family.deviance(counts[at], mean[at], weight[at]))
+        return -log_likelihood(observations, trial, deviance)
 
     centre = log(np.clip(distribution.shape or by_moments, *_ALPHA_RANGE))
     width = 0.01 if distribution.shape else 0.2

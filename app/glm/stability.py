@@ -12,8 +12,8 @@ from app.data.dataset import Dataset
 from app.glm.estimation import estimate
 from app.glm.fit import start_from
 from app.glm.fitted import FittedModel
+from app.glm.nested import refitted_dispersion, refitted_test
 from app.glm.observations import Observations
-from app.glm.refits import refitted_dispersion, refitted_test
 from app.glm.terms.curve import Curve
 from app.glm.terms.factor import Factor
 from app.glm.terms.interaction import Interaction

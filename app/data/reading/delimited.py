@@ -15,12 +15,11 @@ from app.data.reading.grid import Grid
 from app.data.reading.irregular import ends_inside_quotes, irregular_columns, text_lines
 from app.data.reading.layout import HEAD_LINES, Layout, header_notices, layout_of
 from app.data.reading.options import ReadOptions
-from app.data.reading.refusals import check_size
+from app.data.reading.refusals import LINES_THAT_ARE_NOT_ROWS, check_size
 from app.settings import Limits
 from app.threads import in_parallel
 
 _HEAD_CHARACTERS = 1 << 21
-_LINES_THAT_ARE_NOT_ROWS = 1000
 
 
 def delimited_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
@@ -44,7 +43,7 @@ def _check_lines(path: Path, limits: Limits) -> None:
     with path.open("rb") as file:
         while block := file.read(1 << 20):
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            check_size(limits, rows=lines - _LINES_THAT_ARE_NOT_ROWS)
+            check_size(limits, rows=lines - LINES_THAT_ARE_NOT_ROWS)
 
 
 def _head(path: Path, encoding: str, header_line: int) -> Iterator[str]:

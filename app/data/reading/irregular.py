@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -48,7 +48,7 @@ def irregular_columns(path: Path, encoding: str, layout: Layout) -> tuple[list[p
     footnotes: list[str] = []
     rows = _rows(path, encoding, layout, footnotes)
     chunks: list[list[pa.Array]] = [[] for _ in range(layout.width)]
-    while batch := list(islice(rows, max(1, _BATCH_CELLS // layout.width))):
+    for batch in batched(rows, max(1, _BATCH_CELLS // layout.width), strict=False):
         report(0.25, "Reading the file line by line")
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))

@@ -7,6 +7,8 @@ from app.errors import InvalidInput
 from app.settings import Limits
 
 SAVE_AS_TABLE = "Upload a CSV, Excel, Parquet or SAS file with named columns and a row for each policy or claim."
+LINES_THAT_ARE_NOT_ROWS = 1000
+"""An allowance for titles and notes, where lines are counted before they are read."""
 
 
 class Mendable(InvalidInput):

@@ -1,20 +1,14 @@
 """Settles a column of numbers or dates, given what the whole file shows of its conventions."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from app.data.columns import ColumnType, Floats, label_of
 from app.data.reading.cells import Cells
-from app.data.reading.dates import (
-    FIRST_TWO_DIGIT_YEAR,
-    Dates,
-    Days,
-    compact_days,
-    filled_cells,
-    serial_days,
-)
+from app.data.reading.dates import FIRST_TWO_DIGIT_YEAR, Dates, Days, compact_days, filled_cells, serial_days
 from app.data.reading.number_columns import Numbers
 from app.data.reading.numbers import parse_numbers
 from app.data.reading.options import DateOrder, DecimalMark, ReadOptions
@@ -76,9 +70,7 @@ def settle_numbers(name: str, numbers: Numbers, marks: set[DecimalMark], options
         values, kind = dates[0], "date"
         notices.append(dates[1])
     typed = with_unreadable(name, cells, cells.column(values), cells.rows(unread), kind, notices)
-    return Typed(
-        typed.values, typed.notices, typed.unreadable, numbers.mark if numbers.proven or doubtful.any() else None
-    )
+    return replace(typed, mark=numbers.mark if numbers.proven or doubtful.any() else None)
 
 
 def settle_dates(name: str, dates: Dates, orders: set[DateOrder], options: ReadOptions) -> Typed:
@@ -101,7 +93,7 @@ def settle_dates(name: str, dates: Dates, orders: set[DateOrder], options: ReadO
     if name in options.types and (dates.filled & ~dates.good).any():
         days = np.where(dates.good, days, _numbers_as_days(parse_numbers(cells.values, options.decimal or ".")))
     typed = with_unreadable(name, cells, cells.column(days), cells.rows(dates.filled & np.isnat(days)), "date", notices)
-    return Typed(typed.values, typed.notices, typed.unreadable, order=order)
+    return replace(typed, order=order)
 
 
 def forced_serials(name: str, cells: Cells, options: ReadOptions) -> Typed:

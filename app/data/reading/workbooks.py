@@ -18,13 +18,12 @@ from app.data.reading.grid import Grid
 from app.data.reading.layout import FIGURE, HEAD_LINES, Record, header_notices, header_of
 from app.data.reading.numbers import MISSING_WORDS
 from app.data.reading.options import ReadOptions
-from app.data.reading.refusals import Mendable, check_size, offering, refusal
+from app.data.reading.refusals import LINES_THAT_ARE_NOT_ROWS, Mendable, check_size, offering, refusal
 from app.data.reading.typing_stage import are_few
 from app.errors import listed
 from app.result import Notice
 from app.settings import Limits
 
-_LINES_THAT_ARE_NOT_ROWS = 1000
 _OTHER_MARK = re.compile(r"\d,\d|\d\.\d{3}(?!\d)")
 
 
@@ -34,7 +33,7 @@ def workbook_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
     with offering(sheets=sheets):
         if "sheet" not in loaded:
             raise Mendable(f"There is no sheet '{options.sheet}'.", f"Choose from: {listed(sheets, 20)}.")
-        check_size(limits, rows=loaded["height"] - _LINES_THAT_ARE_NOT_ROWS, columns=loaded["width"])
+        check_size(limits, rows=loaded["height"] - LINES_THAT_ARE_NOT_ROWS, columns=loaded["width"])
         sheet, rows = loaded["sheet"], loaded.get("rows", {})
         head = islice(rows.items(), (options.header_line or 0) + HEAD_LINES)
         records = [Record(line, line, [_as_text(cell).strip() for cell in row]) for line, row in head]
@@ -60,7 +59,7 @@ def workbook_grid(path: Path, options: ReadOptions, limits: Limits) -> Grid:
 
 def _load(path: Path, sheet: str | None, limits: Limits) -> dict[str, Any]:
     memory = limits.max_file_bytes + (1 << 30)
-    request = memory, str(path), sheet, limits.max_rows + _LINES_THAT_ARE_NOT_ROWS, limits.max_columns
+    request = memory, str(path), sheet, limits.max_rows + LINES_THAT_ARE_NOT_ROWS, limits.max_columns
     program = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py"))]
     ended = subprocess.run(program, input=pickle.dumps(request), capture_output=True, check=False)
     if re.search(rb"Cell limit exceeded|memory allocation|MemoryError", ended.stderr):

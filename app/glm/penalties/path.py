@@ -95,19 +95,10 @@ class _Judge:
         self._family, self._total = distribution.build(), observations.weight.sum()
 
     def __call__(self, coefficients: Floats) -> float:
-        rows, predictor = self._rows, self._design.times(coefficients)
+        rows, family, predictor = self._rows, self._family, self._design.times(coefficients)
         if rows.offset is not None:
             predictor += rows.offset
-
-        def work(chunks: Iterator[slice]) -> Floats:
-            family = self._family
-            return np.array(
-                [
-                    sum(
-                        family.deviance(rows.response[at], family.link.inverse(predictor[at]), rows.weight[at])
-                        for at in chunks
-                    )
-                ]
-            )
-
-        return float(np.nan_to_num(self._design.sum_over_rows(work)[0] / self._total, nan=np.inf))
+        deviance = self._design.sum_over_chunks(
+            lambda at: family.deviance(rows.response[at], family.link.inverse(predictor[at]), rows.weight[at])
+        )
+        return float(np.nan_to_num(deviance / self._total, nan=np.inf))

@@ -49,6 +49,7 @@ class Bands(LevelTerm):
 
 
 class BandsSpec(LevelTermSpec):
+    menu_name = "Bands"
     kind: Literal["bands"] = "bands"
     cuts: tuple[float, ...] | None = Field(default=None, max_length=MOST_PARAMETERS)
     """The lower bound of each band after the first. Unless given, round cuts that keep each band credible."""
@@ -61,7 +62,7 @@ class BandsSpec(LevelTermSpec):
     def describe(self) -> str:
         return "bands" + (f" cut at {listed(map(label_of, self.cuts), 12)}" if self.cuts else "")
 
-    def learn(self, observations: Observations, others: Mapping[str, Term]) -> LevelTerm:
+    def learn(self, observations: Observations, others: Mapping[str, Term]) -> Bands:
         observations.data.require_numbers(self.column, or_dates=True)
         numbers = observations.data.coded(self.column).numbers()
         weight, _ = observations.totals_by_code(self.column)

@@ -16,7 +16,7 @@ from app.glm.design import CHUNK_ROWS, Block
 from app.glm.observations import Observations
 from app.glm.terms.levels import unseen
 from app.glm.terms.ranges import outside_range
-from app.glm.terms.term import ColumnTermSpec, Term
+from app.glm.terms.term import ColumnTerm, ColumnTermSpec
 from app.stats.binning import round_cuts
 from app.stats.prediction import Remark
 from app.stats.totals import Grouping, moments
@@ -28,8 +28,7 @@ _NO_COEFFICIENT = -1
 Knots = Annotated[tuple[float, ...], Field(max_length=30), AfterValidator(lambda knots: tuple(sorted(set(knots))))]
 
 
-class Curve(Term):
-    column: str
+class Curve(ColumnTerm):
     low: float
     high: float
     base: float
@@ -51,10 +50,6 @@ class Curve(Term):
     @property
     def degrees(self) -> int:
         return len(self.basis(self.position_of(np.array([self.base]))))
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
 
     @property
     def labels(self) -> list[str]:

@@ -63,6 +63,7 @@ class Factor(LevelTerm):
 class FactorSpec(LevelTermSpec):
     """Any column can be a factor; its levels are then text."""
 
+    menu_name = "Factor"
     kind: Literal["factor"] = "factor"
     groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Levels that share one relativity, by the name of their group."""
@@ -72,7 +73,7 @@ class FactorSpec(LevelTermSpec):
     def describe(self) -> str:
         return "factor" + " with credibility" * (self.credibility is not None)
 
-    def learn(self, observations: Observations, others: Mapping[str, Term]) -> LevelTerm:
+    def learn(self, observations: Observations, others: Mapping[str, Term]) -> Factor:
         coded = observations.data.coded(self.column)
         present = np.flatnonzero(observations.totals_by_code(self.column)[0])
         if (at_least := len(present) - sum(map(len, self.groups.values()))) > MOST_LEVELS:

@@ -13,15 +13,14 @@ from app.data.dataset import Dataset
 from app.errors import InvalidInput, unknown_name
 from app.glm.design import Block, identity
 from app.glm.observations import Observations
-from app.glm.terms.term import ColumnTermSpec, Status, Term
+from app.glm.terms.term import ColumnTerm, ColumnTermSpec, Status
 from app.stats.prediction import Remark
 from app.stats.totals import Grouping
 
 Direction = Literal["increasing", "decreasing"]
 
 
-class LevelTerm(Term):
-    column: str
+class LevelTerm(ColumnTerm):
     levels: list[str]
     base: int = 0
     weights: list[float] = []  # noqa: RUF012  pydantic copies defaults
@@ -34,10 +33,6 @@ class LevelTerm(Term):
     @abstractmethod
     def level_of_code(self, coded: CodedColumn) -> Positions:
         """The level of each distinct value, or -1 where there is none."""
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
 
     @property
     def labels(self) -> list[str]:
@@ -117,7 +112,7 @@ class LevelTermSpec(ColumnTermSpec):
     monotone: Direction | None = None
     """The relativities may only rise, or only fall, from each level to the next."""
 
-    def with_base(self, term: LevelTerm, observations: Observations) -> LevelTerm:
+    def with_base[Learned: LevelTerm](self, term: Learned, observations: Observations) -> Learned:
         weight, actual = term.cell_totals(observations, term.grouping(observations.data))
         has_estimate = observations.has_estimate(weight, actual)
         base = int(np.argmax(weight * has_estimate)) if self.base is None else term.find(self.base)

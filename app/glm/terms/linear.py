@@ -38,6 +38,7 @@ class Linear(Curve):
 
 
 class LinearSpec(CurveSpec):
+    menu_name = "Straight line"
     kind: Literal["linear"] = "linear"
 
     def describe(self) -> str:

@@ -33,6 +33,7 @@ class Piecewise(Curve):
 
 
 class PiecewiseSpec(CurveSpec):
+    menu_name = "Piecewise line"
     kind: Literal["piecewise"] = "piecewise"
     knots: Knots | None = None
     """Where the line bends. Unless given, round thirds of exposure."""

@@ -29,6 +29,7 @@ class Polynomial(Curve):
 
 
 class PolynomialSpec(CurveSpec):
+    menu_name = "Polynomial"
     kind: Literal["polynomial"] = "polynomial"
     degree: int = Field(default=2, ge=1, le=8)
 

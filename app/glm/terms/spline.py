@@ -33,6 +33,7 @@ class Spline(Curve):
 
 
 class SplineSpec(CurveSpec):
+    menu_name = "Spline"
     kind: Literal["spline"] = "spline"
     knots: Knots | None = Field(default=None)
     """Both ends included. Unless given, the ends of the range and round knots, closest at its low end."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -66,6 +66,14 @@ class Term(Frozen):
         return "the other terms' rate"
 
 
+class ColumnTerm(Term):
+    column: str
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+
 class TermSpec(Frozen):
     name: str | None = Field(default=None, min_length=1, max_length=200)
     """Its column's name unless given."""
@@ -91,6 +99,7 @@ class TermSpec(Frozen):
 
 
 class ColumnTermSpec(TermSpec):
+    menu_name: ClassVar[str]
     column: str
 
     @property
