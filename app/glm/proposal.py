@@ -4,14 +4,16 @@ from typing import Literal
 
 import numpy as np
 
+from app.data.columns import Floats
 from app.data.dataset import Dataset
 from app.data.filters import Filter
 from app.data.roles import Roles, role_in_words
 from app.errors import FitFailed, InvalidInput
 from app.frozen import Frozen
-from app.glm.observations import observe
+from app.glm.observations import Observations, observe
 from app.glm.search.automatic import choose_terms
 from app.glm.search.choices import treatment_in_words
+from app.glm.search.shapes import LEAST_CLAIMS, Levels, claims_of
 from app.glm.search.shortlist import reasons_to_leave_out
 from app.glm.spec import MOST_TERMS, ModelSpec
 from app.glm.treatments import Candidate, candidates, without_impossible_rows
@@ -47,17 +49,22 @@ def propose(dataset: Dataset, roles: Roles, goal: Goal) -> Proposal:
     found, excluded = candidates(dataset, roles, spec)
     if goal == "severity":
         found = dataset.remember(("severity terms", roles), lambda: _on_evidence(dataset, roles, spec, found))
-    elif sum(each.proposed for each in found) > _MOST_COLUMNS_UNTESTED:
-        found = dataset.remember(("shortlist", roles, goal), lambda: _shortlisted(dataset, spec, found))
+    else:
+        found = dataset.remember(("first terms", roles, goal), lambda: _first_terms(dataset, spec, found))
     terms = [each.term for each in found if each.proposed]
     return Proposal(spec=spec.replace(terms=terms[:MOST_TERMS]), candidates=found, excluded=excluded)
 
 
-def _shortlisted(dataset: Dataset, target: ModelSpec, offers: list[Candidate]) -> list[Candidate]:
+def _first_terms(dataset: Dataset, target: ModelSpec, offers: list[Candidate]) -> list[Candidate]:
+    target = without_impossible_rows(target)
+    observations = observe(dataset, target, ("training",))
+    claims = claims_of(observations, target.family == "poisson")
+    offers = [_without_thin_levels(each, observations, claims) for each in offers]
     terms = [each.term for each in offers if each.proposed][:MOST_TERMS]
-    spec = without_impossible_rows(target).replace(terms=terms)
+    if len(terms) <= _MOST_COLUMNS_UNTESTED:
+        return offers
     try:
-        reasons = reasons_to_leave_out(observe(dataset, spec, ("training",)), spec)
+        reasons = reasons_to_leave_out(observations, target.replace(terms=terms))
     except FitFailed:
         # The user's own fit will say why.
         return offers
@@ -65,6 +72,15 @@ def _shortlisted(dataset: Dataset, target: ModelSpec, offers: list[Candidate]) -
         each.replace(proposed=False, reason=reasons[each.term.title]) if each.term.title in reasons else each
         for each in offers
     ]
+
+
+def _without_thin_levels(offer: Candidate, observations: Observations, claims: Floats) -> Candidate:
+    """A relativity from a claim or two would become a price."""
+    if not offer.proposed or offer.term.kind != "factor" or offer.term.control:
+        return offer
+    term = Levels(observations, offer.term.column, claims).without_thin_levels()
+    reason = f"A level with under {LEAST_CLAIMS} claims is grouped: {'; '.join(term.groups)}."
+    return offer.replace(term=term, reason=reason) if term.groups else offer
 
 
 def _on_evidence(dataset: Dataset, roles: Roles, target: ModelSpec, offers: list[Candidate]) -> list[Candidate]:

@@ -70,6 +70,17 @@ def test_numbered_levels_are_grouped_only_with_their_neighbours():
     assert set(term.groups.values()) == {("Zone 1", "Zone 2"), ("Zone 5", "Zone 6")}
 
 
+def test_a_first_model_prices_no_level_from_a_claim_or_two():
+    rows = np.arange(3000)
+    doors, fuel = (
+        np.where(rows < 9, 7, 2 + rows % 3),
+        np.where(rows % 500, np.where(rows % 3, "Petrol", "Diesel"), "Gas"),
+    )
+    data = Dataset.of(table(claims=(rows % 7 == 0) * 1, doors=doors, fuel=fuel))
+    terms = propose(data, Roles(claim_count="claims"), "frequency").spec.terms
+    assert [list(term.groups.values()) for term in terms] == [[("4", "7")], [("Gas", "Petrol")]]
+
+
 def test_a_first_model_of_a_wide_book_leaves_out_noise_and_repeats():
     random, rows = np.random.default_rng(1), 8000
     noise = {f"text_{n}": random.choice(list("abcdefgh"), rows) for n in range(12)}

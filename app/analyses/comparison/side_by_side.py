@@ -48,6 +48,7 @@ _COLUMNS = [
     heading("gini", "Gini", "ratio"),
     heading("actual_over_predicted", "Actual ÷ expected", "ratio"),
 ]
+_OFTEN_SHARED = ("response", "rows")
 _TEST_COLUMNS = [
     heading("smaller", "Smaller model", "text"),
     heading("larger", "Larger model", "text"),
@@ -80,7 +81,18 @@ def side_by_side(subjects: Mapping[str, ModelOnData], column: str | None) -> Res
         "A difference in validation deviance that is smaller than its ± is within noise. "
         f"A dash marks a figure that does not exist, or does not compare with that of {name}."
     )
-    tables = {"models": table_of_rows("Fit and validation", _COLUMNS, rows.values(), note), "nested": tests}
+    # What all share goes in the title, which leaves room for the figures.
+    shared = all(len({row[field] for row in rows.values()}) == 1 for field in _OFTEN_SHARED)
+    title = (
+        f"Fit and validation: {first.rate_name}, fitted on {counted(first.model.fit.rows, 'row')}"
+        if shared
+        else "Fit and validation"
+    )
+    headings = [
+        heading(each.name, each.label, each.style, shown=False) if shared and each.name in _OFTEN_SHARED else each
+        for each in _COLUMNS
+    ]
+    tables = {"models": table_of_rows(title, headings, rows.values(), note), "nested": tests}
     if column := column or next(iter(columns), None):
         tables["relativities"], overlay_notices = overlay(subjects, column)
         notices += overlay_notices
@@ -216,7 +228,7 @@ def _best(rows: list[dict[str, Any]], label: str, margin: Callable[[str, str, st
             gap, noise = abs(best[figure] - second[figure]), margin(figure, best["model"], second["model"])
             if noise is None or not np.isfinite(noise):
                 return verdict
-            size = f"{show(gap, style)} ± {show(noise, style)}"
+            size = " ± ".join(show(each, "count" if noise >= 100 else style) for each in (gap, noise))
             return f"{verdict} That lead, {size}, is {'more than' if gap > noise else 'within'} noise."
     return ""
 

@@ -31,14 +31,15 @@ def claims_of(observations: Observations, is_count: bool) -> Floats:
 
 
 class Levels:
-    """A column of labels. Those that count up, as Zone 1 to Zone 6 do, are grouped only with their neighbours."""
+    """A factor. Numbers, and labels that count up as Zone 1 to Zone 6 do, are grouped only with their neighbours."""
 
     def __init__(self, observations: Observations, column: str, claims: Floats) -> None:
         self.cells: LevelTerm = FactorSpec(column=column).learn(observations, {})
         weights = np.array(self.cells.weights)
         seen = self.cells.grouping(observations.data).total(claims)
         is_thin = np.maximum(seen, seen.sum() * weights / weights.sum()) < LEAST_CLAIMS
-        self._ranked, base = _ranked_levels(self.cells.levels), self.cells.base
+        self._ranked = _ranked_levels(self.cells.levels, is_text=observations.data.types[column] == "text")
+        base = self.cells.base
         hosts = [level for level in range(len(weights)) if level == base or not is_thin[level]]
         ranked_hosts = [level for level in hosts if level < self._ranked] or [base]
 
@@ -66,6 +67,13 @@ class Levels:
             if evidence.gain(self._basis(groups))[0] - max(gains) > _CHARGE_FOR_GROUP:
                 break
             groups = merged[int(np.argmax(gains))]
+        return self._factor(groups)
+
+    def without_thin_levels(self) -> FactorSpec:
+        """A column that is thin throughout is left as it is."""
+        return self._factor(self._groups if len(self._groups) > 1 else [])
+
+    def _factor(self, groups: list[list[int]]) -> FactorSpec:
         members = [tuple(self.cells.levels[level] for level in group) for group in sorted(groups) if len(group) > 1]
         return FactorSpec(column=self.cells.column, groups={listed(each, 3): each for each in members})
 
@@ -81,12 +89,12 @@ class Levels:
         return basis
 
 
-def _ranked_levels(labels: Sequence[str]) -> int:
-    """How many levels, from the first, differ only by a number that counts up. That is all but the missing, or none."""
+def _ranked_levels(labels: Sequence[str], *, is_text: bool) -> int:
+    """How many levels, from the first, have an order: all but the missing, or none. Text must count up to have one."""
     known = [label for label in labels if label != MISSING]
     parts = [found.groups() for label in known if (found := re.fullmatch(r"(\D*)(\d{1,4})(\D*)", label))]
     starts = {(before, int(number) - place, after) for place, (before, number, after) in enumerate(parts)}
-    return len(known) if list(labels[: len(parts)]) == known and len(starts) == 1 else 0
+    return len(known) if (list(labels[: len(parts)]) == known and len(starts) == 1) or not is_text else 0
 
 
 class Numbers:
