@@ -50,6 +50,11 @@ def points(name: str, x: Iterable[Any], y: Sequence[Any], colour: str = ACCENT, 
     return line(name, x, y, colour, **{"mode": "markers", "marker": marker, **more})
 
 
+def ring(name: str, x: Iterable[Any], y: Sequence[Any]) -> Trace:
+    """Marks the chosen point of a line."""
+    return points(name, x, y, marker={"color": FITTED, "size": 14, "symbol": "circle-open", "line": {"width": 2}})
+
+
 def bars(name: str, x: Iterable[Any], y: Sequence[Any], colour: str = ACCENT, **more: Any) -> Trace:
     return {"type": "bar", "name": plain(name), "x": positions(x), "y": list(y), "marker": {"color": colour}, **more}
 
@@ -90,9 +95,10 @@ def axis(title: str, **more: Any) -> dict[str, Any]:
 def level_axis(title: str, levels: Sequence[str]) -> dict[str, Any]:
     """Every name is shown while they fit. A long run of numbers, such as ages, reads well with gaps."""
     is_run = len(levels) > _MOST_NUMBERS and all(str(level).isdigit() for level in levels[1:-2])
+    # Plotly keeps to `nticks` as a most, so a caller that wants fewer can give its own.
     ticks: dict[str, Any] = {"nticks": 25}
     if len(levels) <= MOST_LABELLED_LEVELS and not is_run:
-        ticks = {"tickmode": "linear", "dtick": 1} | ({"tickfont": {"size": 10}} if len(levels) > _MOST_NUMBERS else {})
+        ticks = {"nticks": 2 * len(levels)} | ({"tickfont": {"size": 10}} if len(levels) > _MOST_NUMBERS else {})
     return axis(title, type="category", categoryorder="array", categoryarray=positions(levels), showgrid=False, **ticks)
 
 

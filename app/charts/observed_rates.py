@@ -21,13 +21,16 @@ from app.charts.chart import (
 from app.data.columns import MISSING
 from app.result import Heading, Table, show
 
+# As many as can be read on a narrow screen.
+_MOST_NAMES = 40
+
 
 def readable_levels(table: Table, *, is_ordered: bool) -> tuple[Table, str]:
-    """The rows to chart and the title of their axis. Hundreds of unordered levels are left to the table."""
+    """The rows to chart and the title of their axis. The smallest of many unordered levels are left to the table."""
     title, count = table.label_of("level"), len(table.rows)
-    if is_ordered or count <= MOST_LABELLED_LEVELS:
+    if is_ordered or count <= _MOST_NAMES:
         return table, title
-    rows = sorted(table.rows, key=lambda row: -float(row["exposure"] or 0))[:MOST_LABELLED_LEVELS]
+    rows = sorted(table.rows, key=lambda row: -float(row["exposure"] or 0))[:_MOST_NAMES]
     return table.model_copy(update={"rows": rows}), f"{title}: the {len(rows)} largest of the table's {count:,} levels"
 
 
@@ -59,7 +62,7 @@ def observed_rate_chart(
     return chart(
         rate.label,
         traces,
-        level_axis(title, x),
+        level_axis(title, x) | {"range": [-0.6, len(x) - 0.4]},
         axis("", range=y_range, tickformat=".0%" if rate.style == "percent" else ""),
         is_wide=is_wide,
         shapes=[] if overall is None else [level_line(overall)],

@@ -1,6 +1,6 @@
 """Charts for the reports of preparation steps."""
 
-from app.charts.chart import FITTED, OBSERVED, Chart, Trace, axis, chart, line, points
+from app.charts.chart import FITTED, OBSERVED, Chart, Trace, axis, chart, line, ring
 from app.result import Result, Table
 
 
@@ -18,10 +18,11 @@ def threshold_chart(table: Table) -> Chart:
     traces = [
         line("Share of cost above", sizes, table.values("share_of_cost"), **claims),
         line("Share of claims above", sizes, table.values("share_of_claims"), OBSERVED),
-        line("Excess loading", sizes, table.values("loading"), FITTED, dash="dot"),
+        line(table.label_of("loading"), sizes, table.values("loading"), FITTED, dash="dot"),
     ]
     if cap.rows:
-        marker = {"color": FITTED, "size": 14, "symbol": "circle-open", "line": {"width": 2}}
-        traces.append(points("The cap", cap.values("threshold"), cap.values("loading"), marker=marker))
+        traces.append(ring("The cap", cap.values("threshold"), cap.values("loading")))
     x = axis("Threshold", type="log", tickvals=sizes, tickformat=",.6~r")
-    return chart("What lies above each threshold", traces, x, axis("Share", tickformat=".0%", hoverformat=".1%"))
+    # A cap is chosen in the tail, where every share would lie flat along a plain axis.
+    y = axis("Share, on a log scale", type="log", dtick=1, tickformat=".4~%", hoverformat=".1%")
+    return chart("What lies above each threshold", traces, x, y)

@@ -74,7 +74,7 @@ def interaction_chart(term: str, table: Table, across: str) -> Chart:
         part = parts[level]
         if across == "value":
             edge, band = interval(x, *_closed_at_base(part, "combined"))
-            traces += [edge, band | {"showlegend": level == largest[0]}]
+            traces += [edge, band | {"showlegend": level == largest[0], "legendrank": 2000}]
         traces.append(
             line(level, x, part.values("combined"), colour, **({"mode": "lines"} if across == "value" else {}))
         )

@@ -4,7 +4,6 @@ lazy from plotly.colors import sample_colorscale
 
 from app.charts.chart import (
     ACCENT,
-    FITTED,
     MUTED,
     OBSERVED,
     Chart,
@@ -16,6 +15,7 @@ from app.charts.chart import (
     points,
     positions,
     readable_range,
+    ring,
     volume_bars,
 )
 from app.result import Result, Table
@@ -45,9 +45,9 @@ def _map(levels: Table, zones: list[str], east_scale: float) -> Chart:
         hover_text, marker = "%{text}: %{customdata:.3f}", {"color": colour, "size": size}
         east, north = own.values("east"), own.values("north")
         traces.append(points(zone, east, north, colour, marker=marker, hovertemplate=hover_text, **hover))
-    upward = axis("North", scaleanchor="x", scaleratio=1 / east_scale, zeroline=False)
-    across, legend = axis("East", zeroline=False), {"orientation": "v", "x": 1, "y": 1, "yanchor": "top"}
-    return chart("Map", traces, across, upward, is_wide=False, hovermode="closest", height=440, legend=legend)
+    upward = axis("", scaleanchor="x", scaleratio=1 / east_scale, visible=False)
+    look = {"hovermode": "closest", "height": 440, "margin": {"l": 4, "b": 4}}
+    return chart("Map", traces, axis("", visible=False), upward, is_wide=False, **look)
 
 
 def _experience(table: Table) -> Chart:
@@ -61,14 +61,13 @@ def _experience(table: Table) -> Chart:
 
 
 def _choice(table: Table, count: object) -> list[Chart]:
-    ring = {"color": FITTED, "size": 14, "symbol": "circle-open", "line": {"width": 2}}
     charts = []
     for name, style in (("deviance", ",.6~r"), ("within", ".0%")):
         if name in table.rows[0]:
             label, counts, values = table.label_of(name), table.values("zones"), table.values(name)
             traces = [
                 line(label, counts, values),
-                points("Chosen", [count], [values[counts.index(count)]], marker=ring),
+                ring("Chosen", [count], [values[counts.index(count)]]),
             ]
             upward = axis("", tickformat=style, hoverformat=style)
             charts.append(chart(label, traces, axis("Number of zones"), upward, is_wide=False))

@@ -24,7 +24,7 @@ const LOOK = {
   hoverlabel: { bgcolor: "var(--surface)", bordercolor: "var(--border)", font: { color: "var(--text)" }, namelength: -1 },
   modebar: { bgcolor: "var(--surface)", color: "var(--field-border)", activecolor: "var(--accent)" },
   bargap: 0.25,
-  xaxis: { ...AXIS, spikecolor: "var(--field-border)", spikethickness: -2 },
+  xaxis: { ...AXIS, autotickangles: [0, -45, -90], spikecolor: "var(--field-border)", spikethickness: -2 },
   yaxis: AXIS,
 };
 

@@ -71,10 +71,12 @@ function addRow(group) {
 }
 
 // data-when="family=tweedie|gamma" shows an element, and sends its fields, only for those values.
+// The end of a name stands for that field in any row.
 function showDependentFields() {
   for (const dependent of document.querySelectorAll("[data-when]")) {
     const [name, values] = dependent.dataset.when.split("=");
-    dependent.hidden = !values.split("|").includes(dependent.closest("form").elements[name]?.value);
+    const deciding = [...dependent.closest("form").querySelectorAll(`[name="${name}"], [name$=".${name}"]`)];
+    dependent.hidden = !deciding.some((field) => values.split("|").includes(field.value));
     for (const field of [dependent, ...dependent.querySelectorAll("[name]")]) field.disabled = Boolean(field.closest("[data-when][hidden]"));
   }
 }
@@ -99,11 +101,11 @@ document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-remove-row]")) {
     target.closest("[data-repeated]").querySelector(":scope > [data-add-row]").focus();
     target.closest(".row").remove();
+    showDependentFields();
   }
   if (target.matches("[data-copy]")) {
     navigator.clipboard.writeText(target.closest(".card").querySelector("pre").textContent).then(() => (target.textContent = "Copied"));
   }
-  document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu.contains(target) || !target.isConnected));
 });
 document.addEventListener("change", ({ target }) => {
   showDependentFields();

@@ -30,10 +30,7 @@ function restoreFocus() {
   else if (control.matches(":focus-visible")) control.scrollIntoView({ block: "nearest" });
 }
 
-document.addEventListener("focusin", ({ target }) => {
-  if (target.id !== "content") focused = target;
-  document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu.contains(target) || target.contains(menu)));
-});
+document.addEventListener("focusin", ({ target }) => target.id !== "content" && (focused = target));
 document.addEventListener("pointerdown", () => (focused = undefined));
 document.addEventListener("htmx:before:swap", notePlace);
 // Later, once other scripts have added their controls and a disabled button is enabled again.
@@ -41,10 +38,6 @@ for (const name of ["htmx:after:swap", "htmx:finally:request"]) document.addEven
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Escape") {
-    target.closest(".menu[open]")?.querySelector("summary").focus();
-    document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = false));
-  }
   // On a closed list these keys choose at once, which would refit the model at every option on the way.
   const chooses = /^(Arrow.*|Page.*|Home|End|\S)$/.test(key) && !event.ctrlKey && !event.metaKey && !event.altKey;
   if (chooses && target.matches("[data-submit-on-change] select") && target.showPicker) {

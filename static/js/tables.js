@@ -1,11 +1,11 @@
 // A long table is searchable, and shown a page at a time.
-const PAGE_ROWS = 30;
 
 function element(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
 }
 
 function addPager(table) {
+  const pageRows = Number(table.dataset.paged);
   delete table.dataset.paged;
   const rows = [...table.tBodies[0].rows];
   const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search the table" });
@@ -20,17 +20,17 @@ function addPager(table) {
     // Figures are not searched, or a postcode would match every row that holds those digits.
     const textOf = (row) => [...row.cells].filter((cell, index) => !index || !cell.matches(".n")).map((cell) => cell.textContent).join(" ");
     const matching = wanted ? rows.filter((row) => textOf(row).toLowerCase().includes(wanted)) : rows;
-    const visible = new Set(matching.slice(first, first + PAGE_ROWS));
+    const visible = new Set(matching.slice(first, first + pageRows));
     rows.forEach((row) => (row.hidden = !visible.has(row)));
     place.textContent = visible.size ? `${first + 1}–${first + visible.size} of ${matching.length.toLocaleString("en")}` : "No match";
     // A button that is truly disabled would drop the keyboard's focus.
     back.ariaDisabled = first === 0;
-    next.ariaDisabled = first + PAGE_ROWS >= matching.length;
+    next.ariaDisabled = first + pageRows >= matching.length;
   }
   search.oninput = () => show(0);
   search.onkeydown = (event) => event.key !== "Enter";
-  back.onclick = () => back.ariaDisabled === "true" || show(first - PAGE_ROWS);
-  next.onclick = () => next.ariaDisabled === "true" || show(first + PAGE_ROWS);
+  back.onclick = () => back.ariaDisabled === "true" || show(first - pageRows);
+  next.onclick = () => next.ariaDisabled === "true" || show(first + pageRows);
 
   const pager = element("div", { className: "pager" });
   pager.append(search, back, place, next);

@@ -23,6 +23,7 @@ function selectOnClick(chart) {
     ticks().filter((tick) => levels.has(tick.value)).forEach((tick) => (tick.checked = state ?? !tick.checked));
     showSelection();
   };
+  if (ticks().some((tick) => tick.checked)) showSelection();
   chart.on("plotly_click", ({ points }) => toggle(points));
   chart.on("plotly_selected", (event) => {
     if (!event?.range) return;

@@ -39,3 +39,15 @@ def open_sample(page):
 def assert_accessible(page):
     results = Axe().run(page)
     assert results.violations_count == 0, results.generate_report()
+
+
+def choose_term(page, name):
+    link = page.locator(".terms nav a").filter(has_text=name).first
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
+    settle(page)
+
+
+def expect_change(page, words):
+    expect(page.locator(".change")).to_contain_text(words)
+    settle(page)

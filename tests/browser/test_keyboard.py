@@ -85,7 +85,7 @@ def test_from_a_file_to_a_quote_and_a_comparison_without_losing_the_place(page):
     retype(page, page.get_by_label("Bins", exact=True), "40\n")
     tab_to(page, page.locator("section").get_by_label("Next rows"))
     keys.press("Enter")
-    expect(page.locator("section .pager")).to_contain_text("31–40 of 40")
+    expect(page.locator("section .pager")).to_contain_text("21–40 of 40")
     expect(page.locator("section").get_by_label("Next rows")).to_be_focused()
 
     go(page, named(page, "Build a plan", "link"), "Shift+Tab")

@@ -1,24 +1,12 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import assert_accessible, open_sample, open_tab, press, settle
+from tests.browser.steps import assert_accessible, choose_term, expect_change, open_sample, open_tab, press
 
 
 def centre(locator):
     locator.scroll_into_view_if_needed()
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def choose_term(page, name):
-    link = page.locator(".terms nav a").filter(has_text=name).first
-    link.click()
-    expect(link).to_have_attribute("aria-current", "page")
-    settle(page)
-
-
-def expect_change(page, words):
-    expect(page.locator(".change")).to_contain_text(words)
-    settle(page)
 
 
 def test_group_move_a_cut_add_a_spline_and_an_interaction_undo_and_compare(page):
@@ -48,6 +36,9 @@ def test_group_move_a_cut_add_a_spline_and_an_interaction_undo_and_compare(page)
 
     page.get_by_label("Treat as").select_option("spline")
     expect_change(page, "→ spline")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="All curves as CSV").click()
+    assert "driver_age" in download.value.path().read_text()
     page.get_by_label("Interact with").select_option(label="vehicle_group")
     expect_change(page, "A significant gain")
     expect(page.locator(".terms [aria-current]")).to_contain_text("driver_age × vehicle_group")

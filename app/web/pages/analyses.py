@@ -42,6 +42,11 @@ class AnalysisView:
     panel: Markup
 
 
+def tabs_under(url: str, titles: Mapping[str, str], current: object) -> list[Tab]:
+    """`titles` are by the last word of each page's address."""
+    return [Tab(title, f"{url}/{name}", name == current) for name, title in titles.items()]
+
+
 def tabs_of[S: Subject](
     catalogue: Sequence[Analysis[S]], subject: S, url: str, current: Analysis[S] | None
 ) -> list[Tab]:
@@ -50,7 +55,9 @@ def tabs_of[S: Subject](
         if analysis.applies(subject):
             first_of.setdefault(analysis.group or analysis.title, analysis)
     chosen = current and (current.group or current.title)
-    return [Tab(title, f"{url}/{analysis.name}", title == chosen) for title, analysis in first_of.items()]
+    # A group keeps its place, whichever of its analyses apply.
+    titles = dict.fromkeys(analysis.group or analysis.title for analysis in catalogue)
+    return [Tab(title, f"{url}/{first_of[title].name}", title == chosen) for title in titles if title in first_of]
 
 
 def view_of[S: Subject](
@@ -99,7 +106,7 @@ def controls_of(options: type[Frozen], subject: Subject, given: Mapping[str, str
         default = "" if field.default is None or field.is_required() else str(field.default)
         if choices is None or len(choices) > 1:
             value = given.get(name, default.lower() if field.annotation is bool else default)
-            placeholder = "Default" if field.default is None else ""
+            placeholder = "Automatic" if field.default is None else "Optional" * (not default)
             controls.append(Control(name, field.title or name, value, choices, field.description or "", placeholder))
     return controls
 

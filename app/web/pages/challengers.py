@@ -61,8 +61,7 @@ def delete(workspace: Open, id: str) -> Response:
 @router.get("/challengers/{id}/score")
 def score_page(workspace: Open, id: str) -> Response:
     rater = challengers.challenger_rater(workspace, id)
-    wanted = [rater.wants(name) for name in rater.needed]
-    return page("challengers/score.html", **_frame(workspace, id, None), wanted=wanted)
+    return page("challengers/score.html", **_frame(workspace, id, None), rater=rater)
 
 
 @router.get("/challengers/{id}/{name}")

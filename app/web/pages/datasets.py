@@ -12,7 +12,7 @@ from app.glm.proposal import possible_goals
 from app.services import datasets, preparation
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
-from app.web.pages.analyses import Tab, tabs_of, view_of
+from app.web.pages.analyses import tabs_of, tabs_under, view_of
 from app.web.pages.forms import Form, parse
 from app.web.pages.managing import Managed
 from app.web.pages.templating import go_to, page
@@ -40,13 +40,16 @@ def dataset_frame(workspace: Workspace, id: str, current: Analysis[Book] | str) 
         "prepare": "Prepare",
         "history": "History" * bool(record.steps),
     }
-    tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in own.items() if title]
+    tabs += [tab for tab in tabs_under(url, own, current) if tab.title]
     return {"dataset": record, "book": book, "tabs": tabs}
 
 
 @router.get("")
 def list_datasets(workspace: Open) -> Response:
-    return page("datasets/list.html", datasets=datasets.list_datasets(workspace), limits=workspace.settings)
+    every = datasets.list_datasets(workspace)
+    return page(
+        "datasets/list.html", datasets=every, names={each.id: each.name for each in every}, limits=workspace.settings
+    )
 
 
 @router.get("/{id}")

@@ -4,10 +4,11 @@ from fastapi import APIRouter, Response, UploadFile
 
 from app.rating.derived import derivations, ungrouped
 from app.rating.manual import template
-from app.services import datasets, plan_files
+from app.services import plan_files
 from app.services.plan_files import ImportOptions
 from app.web.dependencies import Open
 from app.web.downloads import on_disk
+from app.web.pages.choices import dataset_choices
 from app.web.pages.forms import Form, parse
 from app.web.pages.plans import plan_frame
 from app.web.pages.templating import go_to, page
@@ -17,7 +18,7 @@ router = APIRouter(prefix="/plans")
 
 @router.get("/import")
 def import_page(workspace: Open) -> Response:
-    books = {each.id: each.name for each in datasets.list_datasets(workspace)}
+    books = dataset_choices(workspace)
     example = template()
     used = [column for column in example.columns if any(example.values(column.name))]
     rows = [{name: "" if cell is None else cell for name, cell in row.items()} for row in example.rows]

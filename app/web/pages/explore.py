@@ -5,7 +5,6 @@ from markupsafe import Markup
 from app.analyses.analysis import find
 from app.analyses.dataset.catalogue import EXPLORATIONS
 from app.analyses.dataset.one_way import ONE_WAY
-from app.analyses.dataset.quality import QUALITY
 from app.services import datasets
 from app.web.dependencies import Open
 from app.web.pages.analyses import tabs_of, view_of
@@ -30,10 +29,9 @@ def first_exploration(workspace: Open, id: str) -> Response:
 @router.get("/{id}/{name}")
 def exploration_page(workspace: Open, request: Request, id: str, name: str) -> Response:
     analysis, book, query = find(EXPLORATIONS, name), datasets.open_dataset(workspace, id), request.query_params
-    result_template = "explore/findings.html" if analysis is QUALITY else "parts/result.html"
 
     def body() -> Markup:
-        view = view_of(workspace, EXPLORATIONS, analysis, book, f"/datasets/{id}", query, result_template)
+        view = view_of(workspace, EXPLORATIONS, analysis, book, f"/datasets/{id}", query)
         template = "explore/one_way.html" if analysis is ONE_WAY else "explore/analysis.html"
         return fragment(template, id=id, book=book, view=view, query=query)
 

@@ -83,6 +83,12 @@ def parse[T](kind: type[T] | Any, value: Any) -> T:
     return parsed
 
 
+def revision_of(form: dict[str, Any]) -> int | None:
+    """Takes out the revision of the plan that the page showed."""
+    revision: int | None = parse(int | None, form.pop("revision", None))
+    return revision
+
+
 def number_list(text: str) -> list[str]:
     """Numbers as typed between commas, semicolons or spaces. Bands are labelled 10,000, so people type that too."""
     words = [word.strip(",") for word in text.replace(";", " ").split()]

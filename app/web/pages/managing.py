@@ -10,7 +10,7 @@ from app.services.naming import Rename
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
 from app.web.pages.forms import Form, parse
-from app.web.pages.templating import go_to, page
+from app.web.pages.templating import go_to, page, reload
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Managed:
         def rename(workspace: Open, id: str, form: Form) -> Response:
             body: Rename = parse(Rename, form)
             self.rename(workspace, id, body.name)
-            return Response(status_code=204, headers={"HX-Refresh": "true"})
+            return reload()
 
         @router.post("/copy")
         def copy(workspace: Open, id: str) -> Response:

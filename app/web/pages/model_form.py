@@ -82,7 +82,8 @@ def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like
 
     context: dict[str, Any] = {"goal": goal, "goals": goals, "goal_names": GOAL_NAMES, "start": start}
     context |= {"like": like, "is_moved": is_moved}
-    return page("models/new.html", dataset=record, datasets=every, form=panel(workspace, render), **context)
+    offered = {each.id: each.name for each in every}
+    return page("models/new.html", dataset=record, datasets=offered, form=panel(workspace, render), **context)
 
 
 def _next_goal(workspace: Workspace, record: DatasetRecord, goals: list[Goal]) -> Goal | None:

@@ -17,7 +17,7 @@ from app.store.datasets import DatasetRecord
 from app.store.models import ModelRecord
 from app.web.dependencies import Open
 from app.web.guard import current_caller
-from app.web.pages.analyses import Tab, tabs_of, view_of
+from app.web.pages.analyses import Tab, tabs_of, tabs_under, view_of
 from app.web.pages.forms import Form, parse
 from app.web.pages.managing import Managed
 from app.web.pages.templating import fragment, go_to, page
@@ -43,9 +43,9 @@ def model_frame(workspace: Workspace, id: str, current: Analysis[ModelOnData] | 
     record, subject, url = models.get_model(workspace, id), models.open_model(workspace, id), f"/models/{id}"
     tabs = tabs_of(MODEL_ANALYSES, subject, url, None if isinstance(current, str) else current)
     own = _OWN_TABS | ({"reasons": "Reasons"} if suggesting.suggested_version(workspace, id) else {})
-    tabs += [Tab(title, f"{url}/{name}", name == current) for name, title in own.items()]
+    tabs += tabs_under(url, own, current)
     uses = {"score": "Score", "spec": "Spec"} | ({"finish": "Test and finish"} if subject.dataset.split else {})
-    pills = [Tab(title, f"{url}/{name}", name == current) for name, title in uses.items() if current in tuple(uses)]
+    pills = tabs_under(url, uses, current) if current in tuple(uses) else []
     tabs.append(Tab("Use", f"{url}/score", bool(pills)))
     dataset = datasets.get_dataset(workspace, record.spec.dataset)
     figures = panel(workspace, lambda: fragment("models/figures.html", result=versions.figures_of(workspace, id)))
@@ -87,7 +87,10 @@ def model_home(workspace: Open, id: str) -> Response:
 def finish_page(workspace: Open, id: str) -> Response:
     frame = model_frame(workspace, id, "finish")
     return page(
-        "models/finish.html", **frame, title="Finish", openings=datasets.list_openings(workspace, frame["dataset"].id)
+        "models/finish.html",
+        **frame,
+        title="Test and finish",
+        openings=datasets.list_openings(workspace, frame["dataset"].id),
     )
 
 
@@ -114,8 +117,7 @@ def spec_page(workspace: Open, request: Request, id: str) -> Response:
 @router.get("/{id}/score")
 def score_page(workspace: Open, id: str) -> Response:
     rater = models.model_rater(workspace, id)
-    wanted = [rater.wants(name) for name in rater.needed]
-    return page("models/score.html", **model_frame(workspace, id, "score"), title="Score", wanted=wanted)
+    return page("models/score.html", **model_frame(workspace, id, "score"), title="Score", rater=rater)
 
 
 @router.get("/{id}/{name}")

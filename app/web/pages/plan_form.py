@@ -1,14 +1,14 @@
 """The list of plans, and the forms that make one."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
 
 from fastapi import APIRouter, Response
 
-from app.services import comparison, datasets, models, plan_building, plans, premium_plans
-from app.services.plan_books import is_severity_of
+from app.services import comparison, datasets, models, plan_building, plans, premium_plans, products
+from app.services.naming import unused_name
 from app.services.plan_building import PlanRequest
 from app.services.premium_plans import PremiumRequest
+from app.services.workspace import Workspace
 from app.store.datasets import DatasetRecord
 from app.store.models import ModelRecord
 from app.store.plans import PlanRecord
@@ -42,7 +42,7 @@ def new_plan(workspace: Open, model: str = "") -> Response:
         each.id: comparison.label_of(each) + f" ({books[each.spec.dataset].name})" * (names[each.name] > 1)
         for each in usable
     }
-    likely, records = _likely_product(usable, books), plans.list_plans(workspace)
+    likely, records = _likely_product(workspace, usable), plans.list_plans(workspace)
     # Rates that came from outside, or that are called current, are likely to be those charged now.
     currents = {
         each.id: plans.label_of(each)
@@ -55,7 +55,14 @@ def new_plan(workspace: Open, model: str = "") -> Response:
     offered = {_PREMIUM_COLUMN, *rateable}
     default_current = next((id for id in currents if id in offered), None)
     currents |= {each.id: plans.label_of(each) for each in records}
-    terms = [term for each in usable for term in each.spec.terms]
+    # The form asks about a control or an offset only while a model that has it is chosen.
+    controls, offsets = defaultdict(list), defaultdict(list)
+    for each in usable:
+        for term in each.spec.terms:
+            if term.control and (column := getattr(term, "column", None)):
+                controls[column].append(each.id)
+        for offset in each.spec.offsets:
+            offsets[offset.column].append(each.id)
     return page(
         "plans/new.html",
         labels=labels,
@@ -65,8 +72,9 @@ def new_plan(workspace: Open, model: str = "") -> Response:
         ),
         currents=currents,
         default_current=default_current,
-        controls=list(dict.fromkeys(getattr(term, "column") for term in terms if term.control and not term.builds_on)),  # noqa: B009
-        offsets=list(dict.fromkeys(offset.column for each in usable for offset in each.spec.offsets)),
+        controls=controls,
+        offsets=offsets,
+        name=unused_name("Proposed plan", (each.name for each in records)),
         books=books,
     )
 
@@ -78,19 +86,10 @@ def _can_rate(record: PlanRecord, dataset: DatasetRecord) -> bool:
     return raw <= {column.name for column in dataset.columns}
 
 
-def _likely_product(usable: list[ModelRecord], books: Mapping[str, DatasetRecord]) -> list[ModelRecord]:
-    """The first model, with the frequency or severity model that completes it, of its dataset or its split."""
-    for first in usable[:1]:
-        own = books[first.spec.dataset]
-        # The newest, since that is where zones and other refinements are.
-        for other in usable:
-            theirs = books[other.spec.dataset]
-            if theirs.id == own.id or (own.split_id and theirs.split_id == own.split_id):
-                if is_severity_of(first.spec, other.spec):
-                    return [first, other]
-                if is_severity_of(other.spec, first.spec):
-                    return [other, first]
-    return usable[:1]
+def _likely_product(workspace: Workspace, usable: list[ModelRecord]) -> list[ModelRecord]:
+    """The first model, with the newest that completes it, since that is where zones and other refinements are."""
+    pairs = (pair for other in usable[1:] for pair in products.products_among(workspace, [usable[0], other]).values())
+    return list(next(pairs, usable[:1]))
 
 
 @router.post("")

@@ -1,4 +1,4 @@
-"""A plan's own pages: its overview, tables and quote."""
+"""A plan's own pages: its overview and tables, and the adjustments made on them."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -11,24 +11,20 @@ from app.analyses.analysis import NoOptions
 from app.analyses.plan.catalogue import PLAN_ANALYSES
 from app.analyses.plan.rate_tables import RATE_TABLES, has_tables
 from app.analyses.plan.totals import TOTALS
-from app.data.columns import MISSING, label_of, natural_order
 from app.errors import InvalidInput
-from app.glm.terms.factor import Factor
 from app.rating.adjustments import Adjustment
-from app.rating.derived import groupings
 from app.rating.on_book import PlanOnBook
-from app.rating.typical import typical_risk
-from app.services import datasets, departures, plan_books, plans
+from app.services import departures, plan_books, plans
 from app.services.analyses import analyse
 from app.services.plans import Basis
-from app.services.scoring import Rater
 from app.services.workspace import Workspace
 from app.store.plans import PlanRecord
 from app.web.dependencies import Open
-from app.web.pages.analyses import Tab, view_of
-from app.web.pages.forms import Form, parse
+from app.web.pages.analyses import tabs_under, view_of
+from app.web.pages.choices import dataset_choices, plan_choices
+from app.web.pages.forms import Form, parse, revision_of
 from app.web.pages.managing import Managed
-from app.web.pages.templating import fragment, go_to, page, swap_to
+from app.web.pages.templating import fragment, go_to, page, reload, swap_to
 from app.web.pages.waiting import panel, patiently
 
 router = APIRouter(prefix="/plans/{id}")
@@ -49,7 +45,7 @@ _TABS = {"totals": "Overview", "tables": "Tables", "quote": "Quote", "deliver": 
 def plan_frame(workspace: Workspace, id: str, current: str) -> dict[str, Any]:
     """What the heading and tabs of every plan page need."""
     subject = plans.open_plan(workspace, id)
-    tabs = [Tab(title, f"/plans/{id}/{name}", name == current) for name, title in _TABS.items()]
+    tabs = tabs_under(f"/plans/{id}", _TABS, current)
     figures = Markup()
     if subject.known_book:
         figures = panel(workspace, lambda: fragment("plans/figures.html", result=analyse(subject, TOTALS, NoOptions())))
@@ -72,8 +68,8 @@ def plan_home(workspace: Open, id: str) -> Response:
 def overview(workspace: Open, id: str) -> Response:
     frame = plan_frame(workspace, id, "totals")
     view = view_of(workspace, PLAN_ANALYSES, TOTALS, frame["subject"], f"/plans/{id}", {})
-    others = {each.id: plans.label_of(each) for each in plans.list_plans(workspace) if each.id != id}
-    books = {each.id: each.name for each in datasets.list_datasets(workspace)}
+    others = plan_choices(workspace, but=id)
+    books = dataset_choices(workspace)
     return page("plans/overview.html", **frame, view=view, others=others, books=books)
 
 
@@ -91,7 +87,7 @@ def tables(workspace: Open, id: str, name: str = "") -> Response:
 
 @router.post("/edits")
 def adjust(workspace: Open, id: str, form: Form) -> Response:
-    revision, adjustment = _revision(form), _adjustment(workspace, id, form)
+    revision, adjustment = revision_of(form), _adjustment(workspace, id, form)
     return patiently(
         workspace,
         lambda: _show(plans.adjust_plan(workspace, id, adjustment, revision), getattr(adjustment, "table", None)),
@@ -101,7 +97,7 @@ def adjust(workspace: Open, id: str, form: Form) -> Response:
 @router.post("/edits/preview")
 def preview(workspace: Open, id: str, form: Form) -> Response:
     # The reason can wait until the adjustment is applied.
-    _revision(form)
+    revision_of(form)
     result = plans.preview_adjustment(workspace, id, _adjustment(workspace, id, {"reason": "Preview"} | form))
     return HTMLResponse(fragment("plans/effect.html", result=result))
 
@@ -124,11 +120,6 @@ def _adjustment(workspace: Workspace, id: str, form: dict[str, Any]) -> Adjustme
     return adjustment
 
 
-def _revision(form: dict[str, Any]) -> int | None:
-    revision: int | None = parse(int | None, form.pop("revision", None))
-    return revision
-
-
 def _show(record: PlanRecord, table: object = None) -> Response:
     view = f"tables?{urlencode({'name': table})}" if isinstance(table, str) else "totals"
     return swap_to(f"/plans/{record.id}/{view}")
@@ -141,12 +132,13 @@ def fit_departures(workspace: Open, id: str) -> Response:
 
 @router.post("/undo")
 def undo(workspace: Open, id: str, form: Form) -> Response:
-    return _show(plans.undo_adjustment(workspace, id, _revision(form)), form.get("table"))
+    return _show(plans.undo_adjustment(workspace, id, revision_of(form)), form.get("table"))
 
 
 @router.post("/lock")
 def lock(workspace: Open, id: str, form: Form) -> Response:
-    return _show(plans.lock_plan(workspace, id, _revision(form)))
+    plans.lock_plan(workspace, id, revision_of(form))
+    return reload()
 
 
 @router.post("/basis")
@@ -155,34 +147,4 @@ def set_basis(workspace: Open, id: str, form: Form) -> Response:
     if dataset and (book is None or book.dataset != dataset):
         book = plan_books.book_like(workspace, dataset, book)
     basis: Basis = parse(Basis, {"book": book, "current": form.get("current")})
-    return _show(plans.set_basis(workspace, id, basis, _revision(form)))
-
-
-def _asked(rater: Rater) -> list[str]:
-    """What a user knows of a risk: its postcode, say, and not the zone that a step makes of it."""
-    return list(dict.fromkeys(raw for column in rater.needed for raw in rater.preparation.raw_columns(column)))
-
-
-@router.get("/quote")
-def quote_page(workspace: Open, id: str) -> Response:
-    frame, rater = plan_frame(workspace, id, "quote"), plans.plan_rater(workspace, id)
-    plan, risk = frame["record"].plan, typical_risk(frame["subject"])
-    axes = [*groupings(plan.preparation).values(), *(axis for each in plan.tariff.tables() for axis in each.table.axes)]
-    choices = {
-        axis.column: sorted({member for level in axis.members for member in level} - {MISSING}, key=natural_order)
-        for axis in axes
-        if isinstance(axis, Factor)
-    }
-    shown = {column: "" if value == MISSING else label_of(value) for column, value in risk.items()}
-    fields = [{"column": name, "value": shown.get(name, ""), "choices": choices.get(name)} for name in _asked(rater)]
-    return page("plans/quote.html", **frame, fields=fields, wanted=[rater.wants(name) for name in rater.needed])
-
-
-@router.post("/quote")
-def quote(workspace: Open, id: str, form: Form) -> Response:
-    needed = _asked(plans.plan_rater(workspace, id))
-    typed: dict[int, str] = parse(dict[int, str], form.get("row", {}))
-    [quoted] = plans.quote(
-        workspace, id, [{column: typed.get(place) for place, column in enumerate(needed)}], explain=True
-    )
-    return HTMLResponse(fragment("plans/quoted.html", quoted=quoted, plan=plans.get_plan(workspace, id).plan))
+    return _show(plans.set_basis(workspace, id, basis, revision_of(form)))

@@ -16,6 +16,7 @@ from app.services import datasets, preparation
 from app.services.preparation import Recipe, Replay, StepWanted
 from app.services.workspace import Workspace
 from app.web.dependencies import Open
+from app.web.pages.choices import dataset_choices
 from app.web.pages.datasets import dataset_frame
 from app.web.pages.forms import Form, condition_of, parse, with_lists
 from app.web.pages.templating import fragment, go_to, page
@@ -61,7 +62,7 @@ def prepare_page(
     frame, steps = dataset_frame(workspace, id, "prepare"), preparation.draft_of(workspace, id)
     place = len(steps) if add in STEP_KINDS else len(steps) - 1 if step is None else max(0, min(step, len(steps) - 1))
     kind = add if add in STEP_KINDS else steps[place].kind if steps else None
-    names = {each.id: each.name for each in datasets.list_datasets(workspace) if each.id != id}
+    names = dataset_choices(workspace, but=id)
 
     def render() -> Markup:
         assert kind
@@ -160,7 +161,7 @@ def save(workspace: Open, id: str, form: Form) -> Response:
 @router.get("/history")
 def history_page(workspace: Open, id: str) -> Response:
     frame, history = dataset_frame(workspace, id, "history"), preparation.history_of(workspace, id)
-    others = {each.id: each.name for each in datasets.list_datasets(workspace) if each.id != id}
+    others = dataset_choices(workspace, but=id)
     openings = datasets.list_openings(workspace, id)
     frame["drafted"] = preparation.drafted_sources(workspace, id)
     return page(

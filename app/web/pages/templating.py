@@ -28,3 +28,8 @@ def go_to(url: str) -> Response:
 def swap_to(url: str) -> Response:
     """Likewise, without loading the scripts again or losing the place on the page."""
     return Response(status_code=204, headers={"HX-Location": url})
+
+
+def reload() -> Response:
+    """Likewise, where the user stays on the page."""
+    return Response(status_code=204, headers={"HX-Refresh": "true"})

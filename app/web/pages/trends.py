@@ -18,8 +18,9 @@ from app.services.workspace import Workspace
 from app.store.trends import TrendRecord
 from app.trend.settings import METHODS, TrendSettings
 from app.web.dependencies import Open
-from app.web.pages.analyses import Tab, view_of
-from app.web.pages.forms import Form, parse
+from app.web.pages.analyses import tabs_under, view_of
+from app.web.pages.choices import dataset_choices
+from app.web.pages.forms import Form, parse, revision_of
 from app.web.pages.managing import Managed
 from app.web.pages.templating import fragment, go_to, page, swap_to
 from app.web.pages.waiting import panel, patiently
@@ -42,7 +43,7 @@ _TABS = {each.name: each.title for each in TREND_ANALYSES} | {"factor": "Trend f
 @router.get("")
 def list_trends(workspace: Open, dataset: str = "", plan: str = "") -> Response:
     """`plan` is the one that the user came from."""
-    books = {each.id: each.name for each in datasets.list_datasets(workspace)}
+    books = dataset_choices(workspace)
     if plan and not dataset and (columns := plans.get_plan(workspace, plan).plan.book):
         dataset = columns.dataset
     dataset = dataset if dataset in books else next(iter(books), "")
@@ -73,7 +74,7 @@ def trend_home(workspace: Open, id: str) -> Response:
 
 
 def _frame(workspace: Workspace, id: str, current: str) -> dict[str, Any]:
-    tabs = [Tab(title, f"/trends/{id}/{name}", name == current) for name, title in _TABS.items()]
+    tabs = tabs_under(f"/trends/{id}", _TABS, current)
     return {"record": trends.get_trend(workspace, id), "tabs": tabs, "title": _TABS[current], "current": current}
 
 
@@ -115,7 +116,7 @@ def factor(workspace: Open, id: str, request: Request) -> Response:
         **frame,
         given=given,
         panel=panel(workspace, render),
-        plans={key: f"{each.name}, version {each.version}" for key, each in usable.items()},
+        plans={key: plans.label_of(each) for key, each in usable.items()},
         others={each.id: each.name for each in trends.list_trends(workspace) if each.id != id},
     )
 
@@ -130,7 +131,7 @@ def select(workspace: Open, id: str, form: Form) -> Response:
 
 @router.post("/{id}/apply")
 def apply(workspace: Open, id: str, form: Form) -> Response:
-    revision: int | None = parse(int | None, form.pop("revision", None))
+    revision = revision_of(form)
     request: FactorRequest = parse(FactorRequest, form)
     return patiently(
         workspace, lambda: go_to(f"/plans/{trend_factors.apply_factor(workspace, id, request, revision).id}/totals")

@@ -13,12 +13,13 @@ from app.frozen import Frozen
 from app.rating.adjustments import SetLimits
 from app.rating.tariff import Tariff
 from app.result import Result
-from app.services import datasets, plans
+from app.services import plans
 from app.services.plan_comparison import MOST_AGAINST, CompareOptions, Section, compare_plans, open_comparison
 from app.services.plans import Basis
 from app.services.workspace import Workspace
 from app.store.plans import PlanRecord
 from app.web.dependencies import Open
+from app.web.pages.choices import dataset_choices, plan_choices
 from app.web.pages.forms import Form, nest, parse
 from app.web.pages.templating import fragment, go_to, page
 from app.web.pages.waiting import panel
@@ -50,8 +51,8 @@ def compare_page(workspace: Open, request: Request, plan: str = "") -> Response:
         plan=chosen and chosen.id,
         options=options,
         slots=[*options.against, ""][:MOST_AGAINST],
-        offered={each.id: plans.label_of(each) for each in records},
-        books={each.id: each.name for each in datasets.list_datasets(workspace)},
+        offered=plan_choices(workspace),
+        books=dataset_choices(workspace),
         panel=panel(workspace, lambda: _comparison(workspace, chosen.id, options))
         if chosen and options.against
         else None,
