@@ -10,6 +10,7 @@ from app.errors import InvalidInput
 from app.glm.comparison import nested_test
 from app.glm.likelihood import criteria
 from app.glm.predict import predict
+from app.glm.terms.main_effects import TERM_KINDS
 from tests.glm.books import bands, by_level, factor, fit, linear, rates, statuses, table
 from tests.references.stored import BOOKS, from_r
 
@@ -188,3 +189,10 @@ def test_a_splines_own_knots_follow_a_steep_fall_among_the_young():
 
 def test_a_spline_on_a_few_values_has_a_knot_at_each():
     assert fit(BOOK, [curve("spline", "discount")]).terms[0].knots == [0.8, 1, 1.25]
+
+
+@pytest.mark.parametrize("kind", TERM_KINDS)
+def test_every_listed_kind_fits_with_its_defaults_and_survives_storage(kind):
+    model = fit(BOOK, [{"kind": kind, "column": "age"}])
+    stored = model.model_validate(model.model_dump(mode="json") | {"covariance": model.covariance})
+    assert rates(stored, BOOK) @ BOOK.years == pytest.approx(BOOK.claims.sum())

@@ -92,7 +92,7 @@ def _is_note(cells: list[str], first_column: pa.ChunkedArray) -> bool:
     """A sentence alone on its row, under a column of shorter values."""
     if len(cells) < 3 or any(cells[1:]) or not is_written(first_column):
         return False
-    return " " in cells[0] and not pc.any(pc.match_substring(trimmed(first_column[:1000]), " ")).as_py()
+    return " " in cells[0] and not pc.any(pc.match_substring(trimmed(first_column), " ")).as_py()
 
 
 def _is_new(cell: str, column: pa.ChunkedArray) -> bool:
@@ -100,7 +100,7 @@ def _is_new(cell: str, column: pa.ChunkedArray) -> bool:
 
 
 def _is_full(column: pa.ChunkedArray) -> bool:
-    return not (trimmed(column[:1000]) if is_written(column) else column).null_count
+    return not (trimmed(column) if is_written(column) else column).null_count
 
 
 def _is_sum(cell: str, column: pa.ChunkedArray, tolerance: float = 0.005) -> bool:

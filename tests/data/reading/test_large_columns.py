@@ -82,3 +82,9 @@ def test_shortcuts_agree_with_pandas(read):
 
 def test_a_late_bad_byte_is_refused_by_its_line(refused):
     assert "Line 1003" in refused("a,b\né,1\n".encode() + b"x,1\n" * 1000 + b"\xe9,2\n", encoding="utf-8")
+
+
+@pytest.mark.parametrize("last", ["Total,,1", "Alfa Romeo,,"])
+def test_the_last_row_is_judged_against_all_the_others(read, last):
+    rows = ["make,excess,claims", *["Ford,100,1"] * 2000, "Land Rover,,1", last]
+    assert len(read("\n".join(rows)).frame) == 2002
