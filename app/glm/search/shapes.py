@@ -22,6 +22,7 @@ LEAST_CLAIMS = 10
 _LEAST_CLAIMS_IN_PIECE = 30
 # In deviance over the dispersion. A cut or a bend is the best of many places, so it pays more than AIC's 2.
 _CHARGE_FOR_PLACE, _CHARGE_FOR_GROUP = 6.0, 2.0
+_MOST_NAMED = 3
 _FEW_VALUES, _MOST_PLACES, _FINE_CELLS = 8, 16, 64
 
 
@@ -74,8 +75,19 @@ class Levels:
         return self._factor(self._groups if len(self._groups) > 1 else [])
 
     def _factor(self, groups: list[list[int]]) -> FactorSpec:
-        members = [tuple(self.cells.levels[level] for level in group) for group in sorted(groups) if len(group) > 1]
-        return FactorSpec(column=self.cells.column, groups={listed(each, 3): each for each in members})
+        labels = self.cells.levels
+        members = {
+            self._name(group): tuple(labels[level] for level in group) for group in sorted(groups) if len(group) > 1
+        }
+        return FactorSpec(column=self.cells.column, groups=members)
+
+    def _name(self, group: list[int]) -> str:
+        """A name too short for every member gives their range, or else the largest."""
+        labels = self.cells.levels
+        if len(group) > _MOST_NAMED and group[-1] < self._ranked:
+            return f"{labels[group[0]]} to {labels[group[-1]]}"
+        order = group if len(group) <= _MOST_NAMED else sorted(group, key=lambda level: -self.cells.weights[level])
+        return listed([labels[level] for level in order], _MOST_NAMED)
 
     def _pairs(self, groups: list[list[int]]) -> list[tuple[list[int], list[int]]]:
         """Those that may be merged."""
