@@ -10,6 +10,7 @@ lazy import xlsxwriter
 from app.result import Style, Table
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_WIDEST = 60
 _NUMBER_FORMATS: dict[Style, str] = {
     "count": "#,##0",
     "amount": "#,##0.0",
@@ -38,13 +39,15 @@ def add_sheet(workbook: Any, title: str) -> Any:
 
 
 def add_table(workbook: Any, table: Table) -> None:
-    sheet, bold = add_sheet(workbook, table.title), workbook.add_format({"bold": True, "bottom": 1})
+    sheet = add_sheet(workbook, table.title)
     for index, column in enumerate(table.columns):
-        style = workbook.add_format({"num_format": _NUMBER_FORMATS.get(column.style, "General")})
-        sheet.write(0, index, column.label, bold)
-        sheet.write_column(1, index, table.values(column.name), style)
-        longest = max((len(value) for value in table.values(column.name) if isinstance(value, str)), default=12)
-        sheet.set_column(index, index, min(max(longest, len(column.label)) + 2, 60))
+        values = table.values(column.name)
+        longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+        place = {"align": "left", "indent": 1, "text_wrap": longest > _WIDEST} if longest else {"align": "right"}
+        style = {"num_format": _NUMBER_FORMATS.get(column.style, "General"), "valign": "top"}
+        sheet.write(0, index, column.label, workbook.add_format(place | {"bold": True, "bottom": 1}))
+        sheet.write_column(1, index, values, workbook.add_format(place | style))
+        sheet.set_column(index, index, min(max(longest or 12, len(column.label)), _WIDEST) + 3)
     sheet.freeze_panes(1, 0)
 
 

@@ -46,7 +46,8 @@ def _loading(workspace: Workspace, peril: str, model: ModelRecord, book: Book) -
     kept = (condition.keeps(data) for condition in book.columns.segment if condition.column in data.types)
     rows = np.all([np.ones(data.rows, dtype=bool), *kept], axis=0)
     loading = np.nansum(data.numbers(dataset.uncapped[capped])[rows]) / np.nansum(data.numbers(capped)[rows]) - 1
-    return SetPeril(peril=peril, large_loss_loading=max(loading, 0), reason=f"{dataset.uncapped[capped]} over {capped}")
+    reason = f"The cost above the cap, as a share of {capped}"
+    return SetPeril(peril=peril, large_loss_loading=max(loading, 0), reason=reason)
 
 
 def _why_not(workspace: Workspace, book: Book, chains: Chains, left_out: Sequence[str]) -> str:
