@@ -74,7 +74,9 @@ def interaction_chart(term: str, table: Table, across: str) -> Chart:
         part = parts[level]
         if across == "value":
             edge, band = interval(x, *_closed_at_base(part, "combined"))
-            traces += [edge, band | {"showlegend": level == largest[0], "legendrank": 2000}]
+            # Fainter the more there are, or together they would hide the lines.
+            look = {"showlegend": level == largest[0], "legendrank": 2000, "opacity": min(2 / len(largest), 1)}
+            traces += [edge, band | look]
         traces.append(
             line(level, x, part.values("combined"), colour, **({"mode": "lines"} if across == "value" else {}))
         )

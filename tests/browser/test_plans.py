@@ -9,7 +9,6 @@ def test_from_the_sample_to_a_plan_an_override_a_comparison_and_the_workbook(pag
     open_sample(page)
     press(page, "Confirm roles")
     press(page, "Fit the model")
-    press(page, "Build a plan", "link")
     press(page, "Fit severity", "link")
     press(page, "Fit the model")
     press(page, "Build a plan", "link")
