@@ -75,8 +75,8 @@ def interaction_chart(term: str, table: Table, across: str) -> Chart:
         if across == "value":
             edge, band = interval(x, *_closed_at_base(part, "combined"))
             # Fainter the more there are, or together they would hide the lines.
-            look = {"showlegend": level == largest[0], "legendrank": 2000, "opacity": min(2 / len(largest), 1)}
-            traces += [edge, band | look]
+            look = {"opacity": min(2 / len(largest), 1), "legendrank": 2000}
+            traces += [edge | look, band | look | {"showlegend": level == largest[0]}]
         traces.append(
             line(level, x, part.values("combined"), colour, **({"mode": "lines"} if across == "value" else {}))
         )
