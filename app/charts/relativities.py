@@ -74,9 +74,9 @@ def interaction_chart(term: str, table: Table, across: str) -> Chart:
         part = parts[level]
         if across == "value":
             edge, band = interval(x, *_closed_at_base(part, "combined"))
-            # Fainter the more there are, or together they would hide the lines.
-            look = {"opacity": min(2 / len(largest), 1), "legendrank": 2000}
-            traces += [edge | look, band | look | {"showlegend": level == largest[0]}]
+            # Faint, or together they would hide the lines.
+            look = {"fillcolor": "var(--faint-interval)", "showlegend": level == largest[0], "legendrank": 2000}
+            traces += [edge, band | look]
         traces.append(
             line(level, x, part.values("combined"), colour, **({"mode": "lines"} if across == "value" else {}))
         )
