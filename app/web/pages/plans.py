@@ -20,6 +20,7 @@ from app.services.plans import Basis
 from app.services.workspace import Workspace
 from app.store.plans import PlanRecord
 from app.web.dependencies import Open
+from app.web.guard import Asking
 from app.web.pages.analyses import tabs_under, view_of
 from app.web.pages.choices import dataset_choices, plan_choices
 from app.web.pages.forms import Form, parse, revision_of
@@ -74,13 +75,14 @@ def overview(workspace: Open, id: str) -> Response:
 
 
 @router.get("/tables")
-def tables(workspace: Open, id: str, name: str = "") -> Response:
+def tables(workspace: Open, caller: Asking, id: str, name: str = "") -> Response:
     frame = plan_frame(workspace, id, "tables")
     subject: PlanOnBook = frame["subject"]
     placed = {each.key: each for each in subject.plan.tariff.tables()}
     chosen = placed.get(name) or next(iter(placed.values()), None)
     query = {"name": chosen.key} if chosen else {}
     context: dict[str, Any] = {"placed": chosen, "record": frame["record"], "has_current": subject.current is not None}
+    context["is_viewer"] = caller.role == "viewer"
     view = view_of(workspace, PLAN_ANALYSES, RATE_TABLES, subject, f"/plans/{id}", query, "plans/table.html", **context)
     return page("plans/tables.html", **frame, view=view, placed=placed.values(), chosen=chosen)
 
