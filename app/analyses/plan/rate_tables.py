@@ -1,5 +1,6 @@
 """Current, indicated and selected relativities side by side."""
 
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from app.charts.chart import (
     ACCENT,
     FITTED,
     MUTED,
+    PALETTE,
     Chart,
     axis,
     chart,
@@ -37,6 +39,8 @@ def rate_tables(subject: PlanOnBook, options: Options) -> Result:
     columns = [
         heading("table", "Table", "text", shown=options.name is None),
         heading("level", "Level", "text"),
+        heading("across", "Level of the longer side", "text", shown=False),
+        heading("by", "Level of the shorter side", "text", shown=False),
         heading("exposure", "Exposure", "amount", shown=has_book),
         heading("claims", "Claims", "amount", shown=has_book),
         heading("current", "Current", "ratio", shown=has_current),
@@ -65,6 +69,9 @@ def _rows(subject: PlanOnBook, placed: PlacedTable) -> list[dict[str, Any]]:
     status = np.where(np.abs(selected / indicated - 1) > 1e-9, "adjusted", "estimated").astype(object)
     status[table.base] = "base"
     columns = {"level": table.labels, "indicated": indicated, "selected": selected, "status": status}
+    if len(table.axes) == 2:
+        sides = list(zip(*product(*(axis.levels for axis in table.axes)), strict=True))
+        columns["across"], columns["by"] = sides[:: 1 if table.axes[0].width >= table.axes[1].width else -1]
     if subject.known_book:
         columns["exposure"], columns["claims"] = table.grouping(subject.data).totals(
             subject.book.exposure, subject.book.claims
@@ -109,6 +116,9 @@ def draw(result: Result) -> list[Chart]:
     charts, every = [], result.tables["relativities"]
     for name in dict.fromkeys(every.values("table")):
         table = every.where("table", name)
+        if table.rows[0]["by"] is not None:
+            charts.append(_two_way_chart(name, table))
+            continue
         x = table.values("level")
         lines = [
             line(table.label_of(column), x, table.values(column), colour, dash=dash)
@@ -123,6 +133,18 @@ def draw(result: Result) -> list[Chart]:
         y = axis("Relativity", range=readable_range(*(each["y"] for each in lines)), hoverformat=".3f")
         charts.append(chart(name, [*bars, *lines], level_axis(name, x), y, shapes=[level_line(1)]))
     return charts
+
+
+def _two_way_chart(name: str, table: Table) -> Chart:
+    """The selected relativities, with a line for each level of the shorter side."""
+    x = list(dict.fromkeys(table.values("across")))
+    levels = list(dict.fromkeys(table.values("by")))
+    lines = [
+        line(level, x, table.where("by", level).values("selected"), colour)
+        for level, colour in zip(levels, cycle(PALETTE))
+    ]
+    y = axis("Selected, on top of each column's own", hoverformat=".3f")
+    return chart(name, lines, level_axis("", x), y, shapes=[level_line(1)])
 
 
 def has_tables(subject: PlanOnBook) -> bool:

@@ -87,9 +87,9 @@ def _waterfall(table: Table) -> list[Chart]:
     more: Trace = {"base": [0, *np.cumsum(shares)[:-1].tolist(), 0], "marker": {"color": colours}, "hoverinfo": "skip"}
     more |= {"text": [show(height, "change") for height in heights], "textposition": "outside", "cliponaxis": False}
     names = ["<br>".join(positions(wrap(str(step), 24))) for step in (*table.values("step")[1:-1], "Total")]
-    steps = axis("", tickvals=places, ticktext=names, autotickangles=[0, 30], showgrid=False)
+    steps = axis("", tickvals=places, ticktext=names, showgrid=False)
     change = axis("Change in the total", tickformat="+.1~%")
-    return [chart(table.title, [bars("Change", places, heights, **more)], steps, change, showlegend=False)]
+    return [chart(table.title, [bars("Change", places, heights, **more)], steps, change, showlegend=False, height=440)]
 
 
 def _levels(table: Table) -> list[Chart]:

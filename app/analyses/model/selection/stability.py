@@ -79,6 +79,8 @@ def _main_terms(subject: ModelOnData) -> list[LevelTerm | Curve]:
 def _stability(subject: ModelOnData, name: str | None, slices: Grouping, period: str | None, advice: str) -> Result:
     model, count = subject.model, len(slices.labels)
     suitable = [term for term in _main_terms(subject) if term.column != period and term.width * count <= _MOST_CELLS]
+    # A control such as year is usually the period under another name.
+    suitable.sort(key=lambda term: term.control)
     if name:
         model.term_named(name, "term")
     term = next((each for each in suitable if name in (None, each.name)), None)
