@@ -150,11 +150,12 @@ def show(value: Cell, style: Style = "number") -> str:
         return _significant(value)
     if style == "amount":
         return f"{value:z,.0f}" if abs(value) >= 1e5 or value == round(value) else f"{value:z,.1f}"
-    return format(value, _FORMATS[style])
+    text = format(value, _FORMATS[style])
+    return "0.0%" if text == "+0.0%" else text
 
 
 def p_in_words(p_value: float) -> str:
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
+    return "p < 0.0001" if p_value < 1e-4 else "p > 0.5" if p_value > 0.5 else f"p = {p_value:.4f}"
 
 
 _FORMATS = {"count": "z,.0f", "money": "z,.2f", "ratio": "z,.3f", "percent": "z,.1%", "change": "+z,.1%"}

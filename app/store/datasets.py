@@ -65,6 +65,11 @@ class DatasetRecord(DatasetDetails):
     roles: Roles
     roles_confirmed: bool
 
+    @property
+    def awaits_hold_out(self) -> bool:
+        """A few thousand rows cannot spare any, and a table of cells is not a sample of policies."""
+        return self.rows >= 5000 and not (self.split or self.roles_confirmed)
+
 
 class DatasetStore:
     def __init__(self, sessions: Sessions, root: Path) -> None:

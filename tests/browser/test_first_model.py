@@ -5,9 +5,11 @@ from tests.browser.steps import assert_accessible, open_sample, open_tab, press,
 from tests.policies import policies
 
 
-def test_from_the_sample_to_every_tab_in_three_clicks(page):
+def test_from_the_sample_to_every_tab_with_no_way_round_the_hold_out(page):
     open_sample(page)
     assert_accessible(page)
+    page.get_by_role("link", name="Fit a model").click()
+    expect(page.locator("main")).to_contain_text("Before the first model, confirm the roles.")
     press(page, "Confirm roles")
     assert_accessible(page)
     press(page, "Fit the model")

@@ -71,7 +71,7 @@ def _count_verdict(subject: ModelOnData, residuals: _Residuals, figures: dict[He
     else:
         conclusion = f"The counts vary more than Poisson allows ({test}). "
         conclusion += (
-            "The relativities stand, but their intervals are too narrow: Stability → Robust errors shows by how much."
+            "The relativities stand. Stability → Robust errors shows whether their intervals need widening."
             if is_poisson
             else "This model's intervals allow for it."
         )

@@ -140,6 +140,7 @@ def draw(result: Result) -> list[Chart]:
             term not in [each["legendgroup"] for each in paths],
         )
         more: Trace = {"legendgroup": term, "showlegend": is_first, "mode": "lines", "hovertext": plain(level)}
+        more["dash"] = ("solid", "dash", "dot")[terms.index(term) // len(PALETTE) % 3]
         paths.append(line(term, own.values("lambda"), own.values("estimate"), colour, **more))
     return [
         chart(

@@ -1,4 +1,4 @@
-"""Cap each claim, keeping the whole amounts for the excess loading."""
+"""Cap each claim, keeping the whole amounts for the large-loss loading."""
 
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
@@ -62,10 +62,10 @@ class CapLargeLosses(Step):
         conclusion = (
             f"Capping at {show(self.cap, 'amount')} touches {show(at_cap['claims_above'], 'count')} of the claims and "
             f"takes off {show(at_cap['share_of_cost'], 'percent')} of all cost, "
-            f"for an excess loading of {show(at_cap['loading'], 'percent')}."
+            f"for a large-loss loading of {show(at_cap['loading'], 'percent')}."
         ) + (" Test rows are capped too, but are not in these figures." if stage.split else "")
         figures = {heading("excess", "Cost above the cap", "money"): at_cap["excess"]}
-        figures[heading("loading", "Excess loading", "percent")] = at_cap["loading"]
+        figures[heading("loading", "Large-loss loading", "percent")] = at_cap["loading"]
         report = result_of(conclusion, figures, {"thresholds": table}, notices)
         return Outcome(made, report, self.replace(column=column, count=count))
 

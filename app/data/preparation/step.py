@@ -42,7 +42,7 @@ class Stage:
     roles: Roles
     split: str | None = None
     uncapped: Mapping[str, str] = field(default_factory=dict)
-    """For each column of capped amounts, the column that holds them whole. A plan's excess loading comes from these."""
+    """For each column of capped amounts, the column that holds them whole. They give a plan's large-loss loading."""
     claims: Mapping[str, JoinedClaims] = field(default_factory=dict)
     """For each column of amounts that was joined, or made from one that was."""
 

@@ -38,7 +38,7 @@ def threshold_table(amounts: Floats, counts: Floats | None = None, *, cap: float
         heading("share_of_claims", "Share of claims", "percent"),
         heading("excess", "Cost above", "money"),
         heading("share_of_cost", "Share of cost above", "percent"),
-        heading("loading", "Excess loading", "percent"),
+        heading("loading", "Large-loss loading", "percent"),
         heading("is_cap", "The cap", "text", shown=False),
     ]
     note = "Cost above is the part of each claim over the threshold. The loading is that cost ÷ the capped cost."

@@ -45,7 +45,7 @@ class Bands(LevelTerm):
         return float(coefficients[min(neighbours, key=lambda band: (abs(band - index), -self.weights[band]))])
 
     def stand_in_rule(self) -> str:
-        return "the nearest band with claims"
+        return "the nearest band with claims" + f", or {MISSING} at the average" * (self.levels[-1] == MISSING)
 
 
 class BandsSpec(LevelTermSpec):

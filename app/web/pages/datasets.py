@@ -86,4 +86,5 @@ def analysis_page(workspace: Open, request: Request, id: str, name: str) -> Resp
         title=analysis.title,
         role_fields=Roles.model_fields,
         policies=policies,
+        wants_to_fit="before" in request.query_params,
     )

@@ -12,6 +12,7 @@ from app.errors import InvalidInput
 from app.glm.proposal import GOAL_NAMES, Goal, possible_goals
 from app.glm.spec import ModelSpec
 from app.glm.terms.catalogue import AnyTermSpec
+from app.glm.terms.main_effects import TERM_KINDS
 from app.services import datasets, models, suggesting, versions
 from app.services.naming import unused_name
 from app.services.workspace import Workspace
@@ -23,14 +24,6 @@ from app.web.pages.waiting import panel, patiently
 
 router = APIRouter(prefix="/models/new")
 
-TERM_KINDS = {
-    "factor": "Factor",
-    "bands": "Bands",
-    "spline": "Spline",
-    "piecewise": "Piecewise line",
-    "polynomial": "Polynomial",
-    "linear": "Straight line",
-}
 # What each choice in a term's menu stands for. The last that matches a term is the one shown.
 TREATMENTS: dict[str, tuple[str, dict[str, Any]]] = {
     **{kind: (label, {"kind": kind}) for kind, label in TERM_KINDS.items()},
@@ -73,6 +66,8 @@ def new_model(workspace: Open, dataset: str = "", goal: Goal | None = None, like
             taken = (each.name for each in models.list_models(workspace))
             start = start.replace(dataset=record.id, name=unused_name(models.get_model(workspace, like).name, taken))
     goals = possible_goals(record.roles)
+    if goals and record.awaits_hold_out and not start:
+        return RedirectResponse(f"/datasets/{record.id}/preview?before=fitting")
     goal = None if start else goal or _next_goal(workspace, record, goals)
 
     def render() -> Any:

@@ -14,6 +14,7 @@ from app.glm.edits import EDIT_KINDS, Edit
 from app.glm.families import EFFECT_NAMES
 from app.glm.terms.curve import Curve
 from app.glm.terms.levels import LevelTerm
+from app.glm.terms.main_effects import TERM_KINDS
 from app.glm.terms.term import Term
 from app.services import models, versions
 from app.services.naming import NewNote
@@ -21,7 +22,6 @@ from app.store.models import ModelRecord
 from app.web.dependencies import Open
 from app.web.pages.analyses import view_of
 from app.web.pages.forms import Form, parse
-from app.web.pages.model_form import TERM_KINDS
 from app.web.pages.models import model_frame
 from app.web.pages.templating import page, swap_to
 from app.web.pages.waiting import panel, patiently

@@ -54,7 +54,7 @@ def stepwise_selection(subject: ModelOnData, options: Options) -> Result:
     }
     notices = []
     if passed_over := [each.term.title for each in offers if not each.proposed]:
-        message = f"Not tried, being dates, places or too thin: {listed(passed_over, 8)}. See Columns for their signal."
+        message = f"Not tried: {listed(passed_over, 8)}. Change set-up says why, and Columns shows their signal."
         notices.append(Notice(code="not_tried", message=message))
     if trail.unfitted:
         message = f"The model could not be fitted after adding or dropping {listed(trail.unfitted, 8)}."
