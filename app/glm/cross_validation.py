@@ -27,7 +27,7 @@ class FoldScore:
     """Per unit of exposure, as is the next."""
     null_deviance: float
     gini: float
-    actual_over_predicted: float
+    actual_over_expected: float
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def score_fold(model: FittedModel, fitted_on: Observations, held_out: Observatio
         deviance=deviance_of_rates(model, held_out, rate) / exposure,
         null_deviance=deviance_of_rates(null, held_out, flat) / exposure,
         gini=Ranking.by(rate, held_out.weight).gini(held_out.actual),
-        actual_over_predicted=float(held_out.actual.sum() / (rate @ held_out.weight)),
+        actual_over_expected=float(held_out.actual.sum() / (rate @ held_out.weight)),
     )
 
 

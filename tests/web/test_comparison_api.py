@@ -95,7 +95,7 @@ def test_a_product_takes_a_severity_with_its_own_zones_and_no_split(api, dataset
     severity = api.fit(zoned, family="gamma", response="claim_amount", exposure="claim_count", terms=terms)
     tweedie = api.fit(dataset, family="tweedie", power=1.5, response="claim_amount")
     result = api.get("/models/compare", model=[tweedie["id"], f"{model['id']}*{severity['id']}"])
-    assert result["tables"]["models"]["rows"][1]["actual_over_predicted"] == pytest.approx(1, abs=0.01)
+    assert result["tables"]["models"]["rows"][1]["actual_over_expected"] == pytest.approx(1, abs=0.01)
 
 
 def test_a_boosted_pure_premium_adds_up_to_its_training_rows(api, dataset):

@@ -39,7 +39,7 @@ def on_common_rows(entrants: Sequence[Entrant]) -> list[Entrant]:
 def judged_figures(scored: Scored) -> dict[str, float]:
     return {
         "gini": Ranking.by(scored.rate, scored.exposure).gini(scored.actual),
-        "actual_over_predicted": scored.actual.sum() / scored.expected.sum(),
+        "actual_over_expected": scored.actual.sum() / scored.expected.sum(),
     }
 
 

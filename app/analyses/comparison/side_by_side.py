@@ -46,7 +46,7 @@ _COLUMNS = [
     heading("deviance_difference", "Against the first", "amount"),
     heading("deviance_margin", "± 95%", "amount"),
     heading("gini", "Gini", "ratio"),
-    heading("actual_over_predicted", "Actual ÷ expected", "ratio"),
+    heading("actual_over_expected", "Actual ÷ expected", "ratio"),
 ]
 _OFTEN_SHARED = ("response", "rows")
 _TEST_COLUMNS = [

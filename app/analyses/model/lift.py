@@ -20,12 +20,12 @@ class Options(Frozen):
 
 
 def lift(subject: ModelOnData, options: Options) -> Result:
-    """Actual and expected rates in bins of equal exposure, sorted by expected rate; the Lorenz curve and Gini."""
+    """Actual and predicted rates in bins of equal exposure, sorted by predicted rate; the Lorenz curve and Gini."""
     judged = subject.judged(options.rows)
     scored, bins = judged.scored, options.bins
     ranking = Ranking.by(scored.rate, scored.exposure)
     exposure = np.full(bins, scored.exposure.sum() / bins)
-    actual, expected = (ranking.bin_totals(totals, bins) / exposure for totals in (scored.actual, scored.expected))
+    actual, predicted = (ranking.bin_totals(totals, bins) / exposure for totals in (scored.actual, scored.expected))
     gini, balance = ranking.gini(scored.actual), scored.actual.sum() / scored.expected.sum()
     tables = {
         "lift": table_of_columns(
@@ -34,10 +34,10 @@ def lift(subject: ModelOnData, options: Options) -> Result:
                 heading("bin", "Bin", "count"): range(1, bins + 1),
                 heading("exposure", subject.volume_name, "amount"): exposure,
                 heading("actual", "Actual"): actual,
-                heading("expected", "Expected"): expected,
-                heading("actual_over_predicted", "Actual ÷ expected", "ratio"): actual / expected,
+                heading("predicted", "Predicted"): predicted,
+                heading("actual_over_expected", "Actual ÷ expected", "ratio"): actual / predicted,
             },
-            f"Rates are {subject.rate_name}. Rows with the same expected rate are shared between bins pro rata.",
+            f"Rates are {subject.rate_name}. Rows with the same predicted rate are shared between bins pro rata.",
         ),
         "lorenz": table_of_columns(
             "Lorenz curve",
@@ -52,11 +52,11 @@ def lift(subject: ModelOnData, options: Options) -> Result:
     }
     conclusion = (
         f"On {judged.label}, the bin priced highest has an actual rate of {show(actual[-1])} against "
-        f"{show(actual[0])} for the lowest. The model expects {show(expected[-1])} against {show(expected[0])}."
+        f"{show(actual[0])} for the lowest. The model predicts {show(predicted[-1])} against {show(predicted[0])}."
     )
     figures = {
         heading("gini", "Gini", "ratio"): gini,
-        heading("actual_over_predicted", "Actual ÷ expected", "ratio"): balance,
+        heading("actual_over_expected", "Actual ÷ expected", "ratio"): balance,
         heading("rows", "Judged on", "text"): judged.label,
     }
     return result_of(conclusion, figures, tables, judged.notices)
@@ -65,7 +65,7 @@ def lift(subject: ModelOnData, options: Options) -> Result:
 def draw(result: Result) -> list[Chart]:
     bins, lorenz = result.tables["lift"], result.tables["lorenz"]
     x = bins.values("bin")
-    rates = [line("Actual", x, bins.values("actual"), OBSERVED), line("Expected", x, bins.values("expected"), ACCENT)]
+    rates = [line("Actual", x, bins.values("actual"), OBSERVED), line("Predicted", x, bins.values("predicted"), ACCENT)]
     curves = [
         line("No sorting", [0, 1], [0, 1], MUTED, dash="dot", mode="lines", hoverinfo="skip"),
         line("Model", lorenz.values("exposure_share"), lorenz.values("response_share")),
@@ -75,14 +75,14 @@ def draw(result: Result) -> list[Chart]:
         chart(
             "Lift",
             rates,
-            axis("Bins of equal exposure, by expected rate", dtick=max(1, len(x) // 10), showgrid=False),
+            axis("Bins of equal exposure, by predicted rate", dtick=max(1, len(x) // 10), showgrid=False),
             axis("Rate", rangemode="tozero"),
             is_wide=False,
         ),
         chart(
             "Lorenz curve",
             curves,
-            axis("Share of exposure, lowest expected rate first", **share),
+            axis("Share of exposure, lowest predicted rate first", **share),
             axis("Share of the response", **share),
             is_wide=False,
         ),

@@ -53,7 +53,7 @@ def cross_validation(subject: ModelOnData, options: Options) -> Result:
         heading("deviance", "Deviance"),
         heading("null_deviance", "Deviance with no terms"),
         heading("gini", "Gini", "ratio"),
-        heading("actual_over_predicted", "Actual ÷ expected", "ratio"),
+        heading("actual_over_expected", "Actual ÷ expected", "ratio"),
     ]
     together = f"Rows with the same {policy_id} share a fold." if policy_id else "With no policy id, rows go singly."
     note = (
