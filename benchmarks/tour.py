@@ -41,6 +41,7 @@ class Tour:
             "date": "start_date",
         }
         write("PUT", "/datasets/{id}/roles", raw, roles)
+        write("POST", "/datasets/{id}/prepare/suggest", raw, {"kind": "cap"})
         write("POST", "/datasets/{id}/prepare/preview", raw, split)
         dataset = write("POST", "/datasets/{id}/prepare", raw, split)
         write("POST", "/datasets/{id}/replay", raw, {"like": dataset})

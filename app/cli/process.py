@@ -1,5 +1,6 @@
 """Settings of the whole process, which only a command that owns it may change."""
 
+import atexit
 import ctypes
 import gc
 import platform
@@ -12,6 +13,8 @@ _ALLOCATOR = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}
 def collect_seldom() -> None:
     """Loading makes a million objects that live for good. Looking for garbage among them only slows the start."""
     gc.set_threshold(500_000)
+    # Python would look once more as it exits.
+    atexit.register(gc.freeze)
 
 
 def collect_as_usual() -> None:

@@ -1,5 +1,6 @@
 import socket
 import webbrowser
+from importlib import import_module
 from threading import Thread
 
 import uvicorn
@@ -9,6 +10,7 @@ from app.cli.process import collect_as_usual, keep_freed_memory
 from app.errors import InvalidInput
 from app.settings import Settings
 lazy from app.services.access import needs_set_up
+lazy from app.web import assets
 lazy from app.web.security import EVERY_ADDRESS
 lazy from app.web.server import create_app
 
@@ -27,7 +29,7 @@ def serve(settings: Settings) -> None:
     keep_freed_memory()
     start_logging()
     app = create_app(settings)
-    collect_as_usual()
+    Thread(target=_warm_up, daemon=True).start()
     host = "localhost" if settings.host in EVERY_ADDRESS else f"[{settings.host}]" if is_ipv6 else settings.host
     url = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Ratecraft is at {url} and keeps its data in {settings.data_dir}. Press Ctrl+C to stop.", flush=True)
@@ -45,3 +47,13 @@ def serve(settings: Settings) -> None:
         forwarded_allow_ips=settings.trusted_proxies,
     )
     uvicorn.Server(config).run([listener])
+
+
+def _warm_up() -> None:
+    """Loads what the first fit and the first chart would otherwise wait for."""
+    try:
+        for module in ("app.glm.coded_glm", "app.stats.kernels"):
+            import_module(module)
+        assets.compressed("plotly.min.js")
+    finally:
+        collect_as_usual()

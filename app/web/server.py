@@ -3,8 +3,6 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
-from threading import Thread
 
 from fastapi import FastAPI, Request, Response
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -28,7 +26,6 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        Thread(target=_warm_up, daemon=True).start()
         yield
         workspace.close()
 
@@ -53,13 +50,6 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=settings.max_request_bytes)
     app.add_middleware(SameSiteOnly)
     return app
-
-
-def _warm_up() -> None:
-    """What the first fit and the first chart would otherwise wait for."""
-    for module in ("app.glm.coded_glm", "app.stats.kernels"):
-        import_module(module)
-    assets.compressed("plotly.min.js")
 
 
 def _explain(request: Request, error: Exception) -> Response:
