@@ -13,6 +13,7 @@ from benchmarks.books import FACTORS, FREQUENCY, NUMERIC, PURE_PREMIUM, USUAL_TE
 from benchmarks.measuring import Run, timed
 from benchmarks.running import Server, by_peers, running_server
 
+_REPEATS = 3
 _EDITS: list[dict[str, Any]] = [
     {"kind": "group", "term": FACTORS[9], "levels": ["L001", "L002", "L003"]},
     {"kind": "drop_term", "term": FACTORS[3]},
@@ -26,24 +27,33 @@ def main() -> None:
     book = full_book(1_000_000)
     with TemporaryDirectory() as folder:
         book.to_parquet(file := Path(folder, "book.parquet"))
-        glum = Run(*by_peers("fit", "glum", file, FREQUENCY | {"terms": USUAL_TERMS}, 2)).seconds
         with running_server() as server:
-            _report(server, server.upload(file), book, glum)
+            refits = [_refit_times(server, file) for _ in range(_REPEATS)]
+            glum = Run(*by_peers("fit", "glum", file, FREQUENCY | {"terms": USUAL_TERMS}, _REPEATS)).seconds
+            refits += [_refit_times(server, file) for _ in range(_REPEATS)]
+            _report(server, server.upload(file), book, glum, median(map(min, zip(*refits, strict=True))))
 
 
-def _report(server: Server, dataset: str, book: pd.DataFrame, glum: float) -> None:
+def _refit_times(server: Server, file: Path) -> list[float]:
+    """On a new upload, so that nothing from an earlier turn can help."""
+    dataset = server.upload(file)
+    model, times = server.fit(dataset, FREQUENCY | {"terms": USUAL_TERMS}), []
+    for edit in _EDITS:
+        seconds, model = timed(server.call, "POST", f"/models/{model['id']}/edits", json=edit)
+        times.append(seconds)
+    server.call("DELETE", f"/datasets/{dataset}?cascade=true")
+    return times
+
+
+def _report(server: Server, dataset: str, book: pd.DataFrame, glum: float, refit: float) -> None:
     def show(work: str, seconds: float) -> None:
-        print(f"  {work:44}{seconds:8.3f} s{seconds / glum:7.2f} glum fits", flush=True)
+        print(f"  {work:44}{seconds:8.3f} s{seconds / glum:7.3f} glum fits", flush=True)
 
     print(f"A million rows, where glum's fit takes {glum:.2f} s")
     frequency, tweedie = (
         server.fit(dataset, target | {"terms": USUAL_TERMS})["id"] for target in (FREQUENCY, PURE_PREMIUM)
     )
-    model, times = frequency, []
-    for edit in _EDITS:
-        seconds, version = timed(server.call, "POST", f"/models/{model}/edits", json=edit)
-        model, times = version["id"], [*times, seconds]
-    show(f"Refit after an edit (median of {len(times)})", median(times))
+    show(f"Refit after an edit (median of {len(_EDITS)} kinds)", refit)
     show("Sequential and drop-one tables", timed(server.call, "GET", f"/models/{frequency}/deviance")[0])
     show("Tweedie AIC, with the other key figures", timed(server.call, "GET", f"/models/{tweedie}/figures")[0])
     show("Tweedie power profile", timed(server.call, "GET", f"/models/{tweedie}/tweedie-power")[0])
