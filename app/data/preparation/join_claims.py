@@ -181,7 +181,7 @@ class JoinClaims(Step):
             return np.zeros(claims.rows, np.intp)
         claims.require(self.peril, "peril")
         coded = claims.coded(self.peril)
-        if (perils := np.count_nonzero(np.bincount(coded.codes))) > _MOST_PERILS:
+        if (perils := np.count_nonzero(np.bincount(coded.codes)[: len(coded.values)])) > _MOST_PERILS:
             raise InvalidInput(
                 f"'{self.peril}' has {perils:,} levels, and a peril may have {_MOST_PERILS}.",
                 "Choose another column, or group its levels first.",

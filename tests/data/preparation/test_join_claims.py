@@ -120,6 +120,11 @@ def test_recoveries_come_off_their_own_policy_first():
     assert list(stage.claims["claim_amount"].amount) == pytest.approx([270, 90, 540])
 
 
+def test_a_missing_cause_does_not_count_against_the_limit_on_perils():
+    claims = stage_of(id=[1] * 31, paid=range(1, 32), cause=[*(f"Peril {n}" for n in range(30)), None])
+    assert list(join(stage_of(id=[1]), claims, peril="cause").stage.frame.claim_amount) == [496]
+
+
 def test_recoveries_stay_within_their_peril():
     claims = stage_of(id=[1, 1, 2], paid=[1000, -30, 100], cause=["Injury", "Glass", "Glass"])
     stage = join(stage_of(id=[1, 2]), claims, peril="cause").stage
