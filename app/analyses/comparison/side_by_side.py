@@ -23,7 +23,6 @@ from app.charts.chart import Chart
 from app.charts.double_lift import double_lift_chart
 from app.data.columns import Floats
 from app.errors import InvalidInput, counted, listed, unknown_name
-from app.glm.at_estimates import deviance_of_rates
 from app.glm.comparison import have_same_deviance, have_same_likelihood, have_same_target, nested_test
 from app.glm.families import FAMILIES
 from app.glm.folds import clusters_of
@@ -176,8 +175,8 @@ def _judge(subjects: Mapping[str, ModelOnData], rows: Rows, notices: list[Notice
         # A challenger has only rates, so it is judged by the first model's deviance whatever it was grown on.
         model = subjects[each.name].model if _is_glm(subjects[each.name]) else first.model
         if is_validated and have_same_deviance(first.model, model):
-            rows[each.name]["validation_deviance"] = deviance_of_rates(model, observations, each.scored.rate)
             deviances[each.name] = row_deviances(model, observations, each.scored.rate)
+            rows[each.name]["validation_deviance"] = float(deviances[each.name].sum())
     policies, scored = (
         clusters_of(observations.data, first.roles.policy_id),
         {each.name: each.scored for each in entrants},

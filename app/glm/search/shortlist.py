@@ -6,7 +6,6 @@ from app.data.columns import Flags, Floats
 from app.errors import counted
 from app.glm.aliasing import independent_columns
 from app.glm.at_estimates import at_estimates
-from app.glm.estimation import design_of
 from app.glm.fit import fit_observations
 from app.glm.observations import Observations
 from app.glm.search.evidence import Judge
@@ -18,7 +17,8 @@ _ALIASED = 1e-8
 def reasons_to_leave_out(observations: Observations, spec: ModelSpec) -> dict[str, str]:
     """Forward selection by AIC, on the quadratic that the deviance has around the full model, with no refits."""
     model = fit_observations(observations, spec)
-    gram = design_of(observations.data, model.terms).gram(at_estimates(model, observations).working_weight)
+    fit = at_estimates(model, observations)
+    gram = fit.glm.design.gram(fit.working_weight)
     score = gram @ np.where(np.equal(model.statuses, "estimated"), model.fitted_coefficients, 0)
     left = _Unexplained(gram, score)
     charge, spans = 2 * Judge(model, observations).dispersion, {term.name: span for term, span in model.spans()}
