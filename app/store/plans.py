@@ -28,6 +28,10 @@ class PlanRecord(Frozen):
     locked_at: datetime | None
     plan: RatingPlan
 
+    @property
+    def is_called_current(self) -> bool:
+        return self.name.casefold().startswith("current")
+
 
 class PlanStore:
     def __init__(self, sessions: Sessions) -> None:

@@ -39,7 +39,7 @@ class _Kept(Frozen):
 def compare_page(workspace: Open, request: Request, plan: str = "") -> Response:
     records = sorted(plans.list_plans(workspace), key=lambda record: record.created_at, reverse=True)
     currents = {record.plan.current for record in records}
-    currents |= {record.id for record in records if "current" in record.name.casefold()}
+    currents |= {record.id for record in records if record.is_called_current}
     with_tables = (each for each in records if isinstance(each.plan.indicated, Tariff) and each.id not in currents)
     chosen = plans.get_plan(workspace, plan) if plan else next(with_tables, records[0] if records else None)
     options = _options(request)

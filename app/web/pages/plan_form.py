@@ -44,11 +44,7 @@ def new_plan(workspace: Open, model: str = "") -> Response:
     }
     likely, records = _likely_product(workspace, usable), plans.list_plans(workspace)
     # Rates that came from outside, or that are called current, are likely to be those charged now.
-    currents = {
-        each.id: plans.label_of(each)
-        for each in records
-        if not each.plan.sources or each.name.casefold().startswith("current")
-    }
+    currents = {each.id: plans.label_of(each) for each in records if not each.plan.sources or each.is_called_current}
     if likely and (premium := books[likely[0].spec.dataset].roles.premium):
         currents = {_PREMIUM_COLUMN: f"The column {premium}", **currents}
     rateable = (each.id for each in records if likely and _can_rate(each, books[likely[0].spec.dataset]))
